@@ -1,0 +1,78 @@
+//! The framework as the interpreter's host: it answers the calls that Laravel would.
+
+mod actions;
+mod bus;
+mod collections;
+mod helpers;
+mod sites;
+mod time;
+
+pub(super) use actions::decorate;
+pub use sites::{Dispatch, QueueRoute, Via};
+pub(super) use sites::{Record, finish};
+
+use super::{Catalog, Config, middleware};
+use crate::php::Word;
+use crate::php::ast::{Call, Function};
+use crate::php::eval::{Data, Host, Interpreter, Invocation, Receiver, Value};
+
+pub(super) type Php<'c> = Interpreter<'c, Framework<'c>>;
+
+/// Properties of a queued object that Laravel reads.
+const SETTINGS: &[&str] = &["timeout", "tries", "backoff", "maxExceptions", "retryUntil", "queue", "connection", "delay", "afterCommit", "uniqueFor"];
+
+pub(super) struct Framework<'c> {
+    pub config: &'c Config<'c>,
+    catalog: Option<&'c Catalog>,
+    /// The config file being evaluated. It sees only the files that load before it.
+    loading: Option<&'c str>,
+    /// Whether the result may differ in another environment.
+    pub reads_env: bool,
+    sites: sites::Sites,
+}
+
+impl<'c> Framework<'c> {
+    pub fn new(config: &'c Config<'c>, catalog: &'c Catalog) -> Self {
+        Framework { config, catalog: Some(catalog), loading: None, reads_env: false, sites: Default::default() }
+    }
+
+    pub fn loading(config: &'c Config<'c>, file: &'c str) -> Self {
+        Framework { config, catalog: None, loading: Some(file), reads_env: false, sites: Default::default() }
+    }
+}
+
+impl<'c> Host<'c> for Framework<'c> {
+    fn call(php: &mut Interpreter<'c, Self>, call: &Invocation) -> Option<Value> {
+        match &call.receiver {
+            Receiver::New(class) if middleware::is_builtin(class) => return Some(middleware::construct(php, class, call)),
+            Receiver::Method(Value { data: Data::Object(object), .. }) if middleware::is_builtin(&php.object(*object).class) => {
+                return Some(middleware::configure(php, *object, call));
+            }
+            _ => {}
+        }
+        bus::call(php, call).or_else(|| helpers::call(php, call)).or_else(|| time::call(call)).or_else(|| collections::call(php, call))
+    }
+
+    fn wants_arguments(php: &Interpreter<'c, Self>, call: &Call) -> bool {
+        bus::wants_arguments(php, call)
+    }
+
+    fn wants_property(&self, name: &str) -> bool {
+        SETTINGS.contains(&name)
+    }
+
+    fn tracks(&self, class: &str) -> bool {
+        self.catalog.is_some_and(|catalog| catalog.may_hold(Word::of(class)))
+    }
+
+    fn wants_own_call(php: &mut Interpreter<'c, Self>, method: &Function) -> bool {
+        let matters = |call: &Call| call.name.starts_with("dispatch") || matches!(call.name.as_str(), "commit" | "rollback" | "notify" | "send" | "queue");
+        sites::open_transaction(php).is_some() && method.any(|expr| expr.as_call().is_some_and(matters))
+    }
+
+    fn statement(php: &mut Interpreter<'c, Self>, run: impl FnOnce(&mut Interpreter<'c, Self>)) {
+        let earlier = php.host.sites.pending();
+        run(php);
+        sites::flush(php, earlier);
+    }
+}

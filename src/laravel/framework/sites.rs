@@ -1,0 +1,223 @@
+//! Dispatch sites. A site is noted at the call and read when its statement ends, after any `->onQueue()`.
+
+use super::Php;
+use super::actions::DECORATOR;
+use crate::laravel::catalog::is_queued;
+use crate::laravel::settings::{Placement, Reader, has_hidden_parent};
+use crate::laravel::{Kind, Settings};
+use crate::php::Lineage;
+use crate::php::ast::ClassKind;
+use crate::php::eval::{Data, Host, ObjectId, Slot, Value};
+use crate::source::{Name, Setting, Span, Text};
+use rustc_hash::FxHashSet;
+use std::sync::Arc;
+
+pub(super) const CHAIN: &str = "PendingChain";
+pub(super) const BATCH: &str = "PendingBatch";
+pub(super) const CLOSURE: &str = "CallQueuedClosure";
+
+/// How a job gets to the queue.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Via {
+    /// `dispatch()`, the schedule, or sending a mailable, notification or event.
+    Dispatch,
+    /// `Bus::dispatch`
+    Bus,
+    /// `Queue::push` and its relatives.
+    Push,
+    ChainHead,
+    ChainLink,
+    Batch,
+    /// A later link of a chain inside a batch.
+    BatchLink,
+    /// It runs in the caller's process.
+    Inline,
+    /// It is built here and handed to code that was not followed.
+    Unseen,
+    /// No dispatch is in sight, so it is judged on its own settings.
+    Undispatched,
+}
+
+#[derive(Clone, Debug)]
+pub struct Dispatch {
+    /// `None` for a closure or an Artisan command.
+    pub class: Option<(Arc<Lineage>, Kind)>,
+    pub via: Via,
+    pub at: Span,
+    /// The `new` that built the job.
+    pub built_at: Span,
+    /// The function in which the site was found.
+    pub caller: Name,
+    pub transaction: Option<Span>,
+    pub settings: Settings,
+}
+
+/// `Queue::route` for a class, or `Queue::forward` for a queue.
+#[derive(Clone, Debug)]
+pub struct QueueRoute {
+    pub from: Name,
+    pub connection: Setting<Name>,
+    pub queue: Setting<Name>,
+}
+
+/// What running one function showed.
+#[derive(Clone, Debug, Default)]
+pub struct Record {
+    pub dispatches: Vec<Dispatch>,
+    /// Classes that are given a queue or a delay but lack `ShouldQueue`, with where they are given it.
+    pub never_queued: Vec<(Arc<Lineage>, Span)>,
+    pub routes: Vec<QueueRoute>,
+    pub forwards: Vec<QueueRoute>,
+    /// The words of each Artisan queue command that the scheduler runs.
+    pub scheduled: Vec<Vec<Text>>,
+}
+
+pub(super) struct Site {
+    pub object: ObjectId,
+    pub via: Via,
+    pub at: Span,
+    pub placement: Placement,
+    pub transaction: Option<Span>,
+}
+
+#[derive(Default)]
+pub(super) struct Sites {
+    pending: Vec<Site>,
+    pub record: Record,
+    seen: FxHashSet<ObjectId>,
+    /// Holds the open transaction as a property, so that branches merge it like any other state.
+    database: Option<ObjectId>,
+}
+
+impl Sites {
+    pub fn pending(&self) -> usize {
+        self.pending.len()
+    }
+}
+
+pub(super) fn open_transaction(php: &mut Php) -> Option<Span> {
+    let slot = php.property(php.host.sites.database?, "transaction");
+    (slot.value.truth() == Some(true)).then_some(slot.at)
+}
+
+pub(super) fn set_transaction(php: &mut Php, opened_at: Option<Span>) {
+    let database = php.host.sites.database.unwrap_or_else(|| php.allocate_global(&"Database".into()));
+    php.host.sites.database = Some(database);
+    php.set_property(database, "transaction", Data::Bool(opened_at.is_some()).into(), opened_at.unwrap_or(Span::BUILTIN));
+}
+
+/// Notes that every job in `jobs` is sent.
+pub(super) fn note(php: &mut Php, jobs: &Value, via: Via, at: Span, placement: &Placement) {
+    let transaction = open_transaction(php);
+    for object in objects_in(jobs) {
+        php.host.sites.pending.push(Site { object, via, at, placement: placement.clone(), transaction });
+    }
+}
+
+pub(super) fn objects_in(value: &Value) -> Vec<ObjectId> {
+    let inside = |option: &Value| match &option.data {
+        Data::Array(items) => items.values().flat_map(objects_in).collect(),
+        _ => Vec::from_iter(option.as_object()),
+    };
+    value.options().iter().flat_map(inside).collect()
+}
+
+/// Reads the sites noted since there were `earlier`.
+pub(super) fn flush(php: &mut Php, earlier: usize) {
+    let noted = php.host.sites.pending.split_off(earlier.min(php.host.sites.pending()));
+    // Outermost first: a chain hands its queue to the batches inside it.
+    noted.into_iter().rev().for_each(|site| read(php, site, &mut Vec::new()));
+}
+
+/// Ends a survey.
+pub(in crate::laravel) fn finish(php: &mut Php) -> Record {
+    flush(php, 0);
+    for object in php.objects() {
+        let made = php.object(object);
+        if made.span != Span::BUILTIN && made.lineage.is_some() && php.host.tracks(&made.class) && !php.host.sites.seen.contains(&object) {
+            read(php, Site { object, via: Via::Unseen, at: made.span, placement: Placement::Own, transaction: None }, &mut Vec::new());
+        }
+    }
+    std::mem::take(&mut php.host.sites.record)
+}
+
+fn destination(php: &mut Php, object: ObjectId, names: [&str; 2]) -> [Slot; 2] {
+    names.map(|name| php.property(object, name))
+}
+
+/// `enclosing` holds the chains and batches that this job is part of.
+fn read(php: &mut Php, site: Site, enclosing: &mut Vec<ObjectId>) {
+    if enclosing.contains(&site.object) || enclosing.len() > 4 {
+        return;
+    }
+    php.host.sites.seen.insert(site.object);
+    let class = php.object(site.object).class.clone();
+    let own = destination(php, site.object, ["connection", "queue"]);
+    let mut members: Vec<(ObjectId, Via, Placement)> = Vec::new();
+    let mut add_chain = |links: Vec<ObjectId>, head: (Via, Placement), rest: (Via, Placement)| {
+        members.extend(links.into_iter().enumerate().map(|(position, link)| if position == 0 { (link, head.0, head.1.clone()) } else { (link, rest.0, rest.1.clone()) }));
+    };
+    match class.as_str() {
+        BATCH if site.via != Via::Dispatch => {
+            if let (Placement::Fallback([_, queue]), true) = (&site.placement, own[1].value.is_null()) {
+                php.set_property(site.object, "queue", queue.value.clone(), queue.at);
+            }
+        }
+        BATCH => {
+            let jobs = php.property(site.object, "jobs").value;
+            for item in jobs.as_array().into_iter().flat_map(|jobs| jobs.values()).flat_map(Value::options) {
+                add_chain(objects_in(item), (Via::Batch, Placement::Force(own.clone())), (Via::BatchLink, Placement::Fallback(own.clone())));
+            }
+        }
+        CHAIN => {
+            let (jobs, placement) = (php.property(site.object, "jobs").value, Placement::Fallback(own));
+            // When the list is built up conditionally, no link is certain to come first.
+            let head_is_known = jobs.as_array().and_then(|jobs| jobs.entries().next()).is_some_and(|head| !head.maybe && head.value.as_object().is_some());
+            add_chain(objects_in(&jobs), (if head_is_known { Via::ChainHead } else { Via::ChainLink }, placement.clone()), (Via::ChainLink, placement));
+        }
+        _ => {
+            let link = (Via::ChainLink, Placement::Fallback(destination(php, site.object, ["chainConnection", "chainQueue"])));
+            add_chain(objects_in(&php.property(site.object, "chained").value), link.clone(), link);
+            read_job(php, &site);
+        }
+    }
+    enclosing.push(site.object);
+    for (object, via, placement) in members {
+        let at = php.object(object).span.written().filter(|built| built.file == site.at.file).unwrap_or(site.at);
+        let transaction = site.transaction.filter(|_| matches!(via, Via::Batch | Via::ChainHead));
+        read(php, Site { object, via, at, placement, transaction }, enclosing);
+    }
+    enclosing.pop();
+}
+
+fn read_job(php: &mut Php, site: &Site) {
+    let object = php.object(site.object);
+    let built_at = object.span;
+    let class = match (object.lineage.clone(), object.class.as_str()) {
+        (Some(lineage), _) if lineage.class.kind == ClassKind::Concrete => Some((Kind::when_sent(&lineage), lineage)),
+        (None, DECORATOR) => php.property(site.object, "action").value.as_object().and_then(|action| Some((Kind::Action, php.object(action).lineage.clone()?))),
+        (None, CLOSURE) => None,
+        _ => return,
+    };
+    let inline = php.property(site.object, "afterResponse").value.truth() == Some(true);
+    let via = if inline { Via::Inline } else { site.via };
+    if let Some((kind, lineage)) = class.as_ref().filter(|(_, lineage)| !is_queued(lineage)) {
+        let queued_by_call = match kind {
+            Kind::Mailable => php.property(site.object, "queuedByCall").value.truth() != Some(false),
+            Kind::Action => php.object(site.object).lineage.is_none(),
+            // Chains dispatch their links through the bus, which runs these in place; a batch pushes them.
+            _ => matches!(via, Via::Push | Via::Batch),
+        };
+        if !queued_by_call {
+            let asked = ["queue", "delay"].into_iter().map(|name| php.property(site.object, name)).find(|slot| !slot.value.is_null() && slot.at.written().is_some());
+            let is_plain_job = *kind == Kind::Job && matches!(via, Via::Dispatch | Via::Bus) && !has_hidden_parent(lineage) && lineage.method("handle").is_some();
+            let is_setting = |slot: &Slot| lineage.properties().all(|own| !["queue", "delay"].contains(&&*own.item.name) || own.item.public) && slot.value.as_object().is_none();
+            php.host.sites.record.never_queued.extend(asked.filter(|slot| is_plain_job && is_setting(slot)).map(|slot| (lineage.clone(), slot.at)));
+            return;
+        }
+    }
+    let kind = class.as_ref().map_or(Kind::Job, |(kind, _)| *kind);
+    let settings = Reader::new(php, site.object, kind).settings(&site.placement);
+    let class = class.map(|(kind, lineage)| (lineage, kind));
+    php.host.sites.record.dispatches.push(Dispatch { class, via, at: site.at, built_at, caller: Name::default(), transaction: site.transaction, settings });
+}

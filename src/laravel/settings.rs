@@ -1,0 +1,246 @@
+//! What Laravel reads off a queued object, with the precedence of its kind and version.
+
+use super::framework::Php;
+use super::middleware::{self, Middleware};
+use super::{Feature, Kind, Version, names};
+use crate::php::Lineage;
+use crate::php::ast::{Attribute, Class, ClassKind};
+use crate::php::eval::{Args, Array, Data, ObjectId, Slot, Value};
+use crate::source::{Name, Seconds, Setting, Span};
+use std::sync::Arc;
+
+/// What goes into the payload at dispatch, and where the job is sent.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Settings {
+    pub timeout: Setting<Seconds>,
+    /// The timeout is one of several known values, of which this holds the longest.
+    pub timeout_varies: bool,
+    pub tries: Setting<u64>,
+    pub backoff: Setting<Vec<Seconds>>,
+    /// Counted from dispatch.
+    pub retry_until: Setting<Seconds>,
+    pub max_exceptions: Setting<u64>,
+    pub fail_on_timeout: bool,
+    pub after_commit: Setting<bool>,
+    pub delay: Setting<Seconds>,
+    pub unique_for: Setting<Seconds>,
+    pub middleware: Vec<Middleware>,
+    /// Each place that the job may go.
+    pub destinations: Vec<Destination>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Destination {
+    pub connection: Setting<Name>,
+    pub queue: Setting<Name>,
+}
+
+/// What a dispatch says about the destination, beside the job's own properties.
+#[derive(Clone, Debug, Default)]
+pub(super) enum Placement {
+    #[default]
+    Own,
+    /// The schedule's arguments win where given.
+    Prefer([Slot; 2]),
+    /// A chain's destination serves links that have none.
+    Fallback([Slot; 2]),
+    /// A batch and `Queue::push` ignore the job's own.
+    Force([Slot; 2]),
+}
+
+/// A backoff as a number, a list, or the comma-separated string that workers take.
+pub fn backoff_list(value: &Value) -> Option<Vec<Seconds>> {
+    match &value.data {
+        Data::Array(list) if list.is_exact() => list.values().map(Value::duration).collect(),
+        Data::Str(text) => text.split(',').map(|part| Value::string(part).seconds()).collect(),
+        _ => value.duration().map(|seconds| vec![seconds]),
+    }
+}
+
+fn unset() -> Slot {
+    Slot::builtin(Value::NULL)
+}
+
+/// `$first ?? $second`
+fn first_of(first: Slot, second: impl FnOnce() -> Slot) -> Slot {
+    if first.value.is_null() {
+        return second();
+    }
+    let partly_null = first.value.options().iter().any(Value::is_null);
+    if partly_null { Slot { value: first.value.or_else(|| second().value), ..first } } else { first }
+}
+
+pub(super) struct Reader<'r, 'c> {
+    php: &'r mut Php<'c>,
+    object: ObjectId,
+    lineage: Option<Arc<Lineage>>,
+    kind: Kind,
+    version: Version,
+}
+
+impl<'r, 'c> Reader<'r, 'c> {
+    pub fn new(php: &'r mut Php<'c>, object: ObjectId, kind: Kind) -> Self {
+        Reader { lineage: php.object(object).lineage.clone(), version: php.host.config.version, php, object, kind }
+    }
+
+    pub fn settings(mut self, placement: &Placement) -> Settings {
+        let (kind, version) = (self.kind, self.version);
+        let when = |feature, read: &mut dyn FnMut() -> Slot| if version.has(feature) { read() } else { unset() };
+        let timeout = self.member("timeout", "Timeout");
+        let tries = self.member_or_method("tries", "Tries", Feature::TriesMethod(kind));
+        let backoff_name = if version.has(Feature::Backoff) { "backoff" } else { "retryAfter" };
+        let backoff = when(Feature::BackoffProperty(kind), &mut || self.member_or_method(backoff_name, "Backoff", Feature::BackoffMethod(kind)));
+        let retry_until = when(Feature::RetryUntil(kind), &mut || self.retry_until());
+        let max_exceptions = when(Feature::MaxExceptions(kind), &mut || self.member("maxExceptions", "MaxExceptions"));
+        let fail_on_timeout = when(Feature::FailOnTimeout(kind), &mut || self.member("failOnTimeout", "FailOnTimeout"));
+        let unique_for = self.method("uniquefor").unwrap_or_else(|| self.member("uniqueFor", "UniqueFor"));
+        let delay = self.method("withdelay").filter(|_| kind != Kind::Job).unwrap_or_else(|| self.member("delay", "Delay"));
+        let mut after_commit = self.property("afterCommit");
+        if self.lineage.as_ref().is_some_and(|lineage| lineage.is_any(names::AFTER_COMMIT)) {
+            let can_override = kind == Kind::Job && (version.major, version.minor) >= (12, 22);
+            after_commit = first_of(if can_override { after_commit } else { unset() }, || Slot::builtin(Data::Bool(true).into()));
+        }
+        let lists = [self.method("middleware"), Some(self.property("middleware"))].into_iter().flatten().filter(|_| version.has(Feature::Middleware(kind)));
+        let middleware = lists.flat_map(|list| middleware::read(self.php, &list.value)).collect();
+        let destinations = self.destinations(placement);
+        let longest = timeout.value.options().iter().filter(|option| !option.is_null()).map(|option| Some((option.seconds()?, option))).collect::<Option<Vec<_>>>();
+        let longest = longest.and_then(|all| all.into_iter().max_by_key(|(seconds, _)| (*seconds == Seconds::ZERO, *seconds))).map(|(_, option)| option.clone());
+        Settings {
+            timeout_varies: timeout.value.options().len() > 1,
+            timeout: self.setting(&Slot { value: longest.unwrap_or(timeout.value), at: timeout.at }, Value::seconds),
+            tries: self.setting(&tries, Value::count),
+            backoff: self.setting(&backoff, backoff_list),
+            retry_until: self.setting(&retry_until, |value| if let Data::Moment(_) = value.data { value.duration() } else { None }),
+            max_exceptions: self.setting(&max_exceptions, Value::count),
+            fail_on_timeout: fail_on_timeout.value.truth() == Some(true),
+            after_commit: after_commit.value.setting(after_commit.at, |value| value.truth().filter(|_| !value.is_null())),
+            delay: delay.value.setting(delay.at, Value::duration),
+            unique_for: self.setting(&unique_for, Value::seconds),
+            middleware,
+            destinations,
+        }
+    }
+
+    /// What the class leaves unset may be set by a parent that cannot be seen.
+    fn setting<T>(&self, slot: &Slot, read: impl Fn(&Value) -> Option<T>) -> Setting<T> {
+        let hidden = self.lineage.as_deref().is_some_and(has_hidden_parent);
+        slot.value.setting(slot.at, read).or(if hidden { Setting::Unknown } else { Setting::Unset })
+    }
+
+    /// A property as code outside the class sees it.
+    pub fn property(&mut self, name: &str) -> Slot {
+        let declared = self.lineage.as_ref().and_then(|lineage| lineage.property(name));
+        if declared.is_some_and(|property| !property.item.public || property.item.is_static) { unset() } else { self.php.property(self.object, name) }
+    }
+
+    /// `name` is in lower case.
+    pub fn method(&mut self, name: &str) -> Option<Slot> {
+        let at = self.lineage.as_ref()?.method(name)?.item.name_span;
+        Some(Slot { value: self.php.call_method(self.object, name, &Args::unknown())?, at })
+    }
+
+    fn member_or_method(&mut self, name: &str, attribute: &str, method_is_read: Feature) -> Slot {
+        let member = self.member(name, attribute);
+        let method_wins = self.kind == Kind::Listener || self.version.has(Feature::MethodBeatsProperty);
+        let readable = self.version.has(method_is_read);
+        let mut method = || readable.then(|| self.method(&name.to_ascii_lowercase())).flatten();
+        if method_wins { method().unwrap_or(member) } else { first_of(member, || method().unwrap_or_else(unset)) }
+    }
+
+    fn retry_until(&mut self) -> Slot {
+        let name = if self.version.has(Feature::Backoff) { "retryUntil" } else { "timeoutAt" };
+        let property = if self.kind == Kind::Listener { unset() } else { self.property(name) };
+        first_of(property, || self.method("retryuntil").unwrap_or_else(unset))
+    }
+
+    /// A property or the attribute that stands for it: `ReadsClassAttributes::getAttributeValue`.
+    fn member(&mut self, name: &str, attribute: &str) -> Slot {
+        let property = self.property(name);
+        let Some(lineage) = self.lineage.clone().filter(|_| self.version.has(Feature::Attributes)) else { return property };
+        let Some((found, holder)) = find_attribute(&lineage, attribute, self.version) else { return property };
+        let args: Vec<Value> = found.args.iter().map(|arg| self.php.evaluate(&arg.value, Some(holder), None)).collect();
+        let value = match &args[..] {
+            [] => Data::Bool(true).into(),
+            [only] => only.clone(),
+            _ => Array::list(args).into(),
+        };
+        let redeclared = lineage.property(name).is_some_and(|own| {
+            own.item.public && self.php.code.lineage(&own.scope.name).is_some_and(|owner| owner.class.name != holder.name && owner.is(&holder.name))
+        });
+        if redeclared && self.version.has(Feature::SubclassPropertyBeatsAttribute) {
+            return property;
+        }
+        let default = self.php.declared_default(self.object, name).value;
+        let changed = |option: &Value| self.version.has(Feature::RuntimeValueBeatsAttribute) && !option.is_null() && *option != default;
+        let at = if property.value.options().iter().any(changed) { property.at } else { found.span };
+        Slot { value: property.value.map(|option| if changed(option) { option.clone() } else { value.clone() }), at }
+    }
+
+    fn own_destination(&mut self, property: &str, attribute: &str, via: &str, via_is_read: Feature) -> Slot {
+        let own = match self.kind {
+            Kind::Broadcast => first_of(self.property(property), || self.member(property, attribute)),
+            kind if self.version.has(Feature::DestinationAttributes(kind)) => self.member(property, attribute),
+            _ => self.property(property),
+        };
+        match self.kind {
+            Kind::Broadcast if property == "queue" => self.method("broadcastqueue").unwrap_or_else(|| first_of(self.property("broadcastQueue"), || own)),
+            Kind::Listener if self.version.has(via_is_read) => self.method(via).unwrap_or(own),
+            Kind::Notification if self.version.has(via_is_read) => {
+                let Some(by_channel) = self.method(&format!("{via}s")) else { return own };
+                let channels = self.method("via").map(|via| via.value).unwrap_or_default();
+                let listed = channels.as_array().filter(|list| !list.open && list.values().all(|channel| channel.name().is_some()));
+                let value = match (listed, by_channel.value.as_array()) {
+                    (Some(channels), _) => Value::one_of(channels.values().map(|channel| by_channel.value.index(channel).or_else(|| own.value.clone()))),
+                    // Some channel may be one that the method does not list.
+                    (None, Some(map)) => Value::one_of(map.values().cloned().chain([Value::UNKNOWN])),
+                    (None, None) => channels.as_str().map_or(Value::UNKNOWN, |_| by_channel.value.index(&channels)),
+                };
+                Slot { value, ..by_channel }
+            }
+            _ => own,
+        }
+    }
+
+    fn destinations(&mut self, placement: &Placement) -> Vec<Destination> {
+        let mut own = [
+            self.own_destination("connection", "Connection", "viaconnection", Feature::ViaConnection(self.kind)),
+            self.own_destination("queue", "Queue", "viaqueue", Feature::ViaQueue(self.kind)),
+        ];
+        // A job's own `queue()` method pushes it wherever it likes.
+        if self.kind == Kind::Job && self.lineage.as_ref().is_some_and(|lineage| lineage.method("queue").is_some()) {
+            own[1] = Slot::builtin(Value::UNKNOWN);
+        }
+        let [connections, queues] = [0, 1].map(|part| {
+            let own = own[part].clone();
+            let slot = match placement {
+                Placement::Own => own,
+                Placement::Prefer(given) => first_of(given[part].clone(), || own),
+                Placement::Fallback(given) => first_of(own, || given[part].clone()),
+                Placement::Force(given) => given[part].clone(),
+            };
+            // Drivers take an empty name for the default.
+            let option = |value: &Value| Slot { value: if value.truth() == Some(false) { Value::NULL } else { value.clone() }, at: slot.at };
+            slot.value.options().iter().map(|value| self.setting(&option(value), Value::name)).collect::<Vec<_>>()
+        });
+        let pair = |(connection, queue): (&Setting<Name>, &Setting<Name>)| Destination { connection: connection.clone(), queue: queue.clone() };
+        // Equally many alternatives nearly always come from the same branches.
+        if connections.len() == queues.len() {
+            return connections.iter().zip(&queues).map(pair).collect();
+        }
+        connections.iter().flat_map(|connection| queues.iter().map(move |queue| pair((connection, queue)))).collect()
+    }
+}
+
+pub(super) fn has_hidden_parent(lineage: &Lineage) -> bool {
+    lineage.incomplete || lineage.external_parent.as_ref().is_some_and(|parent| !parent.starts_with(r"Illuminate\") && !lineage.is_any(names::ACTION))
+}
+
+/// The attribute and the class that bears it: sought in each class and its direct traits, never in interfaces.
+fn find_attribute<'a>(lineage: &'a Lineage, name: &str, version: Version) -> Option<(&'a Attribute, &'a Arc<Class>)> {
+    let on = |class: &'a Arc<Class>| class.attributes.iter().find(|attribute| attribute.name.strip_prefix(names::ATTRIBUTES) == Some(name));
+    let mut classes = lineage.sources().filter(|class| matches!(class.kind, ClassKind::Concrete | ClassKind::Abstract));
+    classes.find_map(|class| {
+        let mut traits = lineage.sources().filter(|used| version.has(Feature::TraitAttributes) && class.traits.contains(&used.name));
+        Some((on(class).or_else(|| traits.find_map(on))?, class))
+    })
+}

@@ -1,0 +1,180 @@
+//! Finds every dispatch and joins it to its class, once per environment.
+
+use super::framework::{Framework, Php, Record, finish};
+use super::names::is_facade;
+use super::{Catalog, Config, Dispatch, Hooks, Kind, Profile, QueueRoute, Via};
+use crate::php::ast::{Class, ClassRef, Expr, Function, Target};
+use crate::php::{Codebase, Digest, Lineage, Needle, Word};
+use crate::source::{Name, Span, Text};
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+
+/// A file with none of these, and no mention of a queued class or facade, cannot bear on queues.
+/// [`is_site`] and [`Hooks`] must not look for anything else.
+pub const NEEDLES: &[Needle] = &[
+    Needle::FreeCall("dispatch"),
+    Needle::Call("onQueue"),
+    Needle::Call("onConnection"),
+    Needle::Call("queue"),
+    Needle::Call("later"),
+    Needle::Call("failing"),
+    Needle::Anywhere("queue:"),
+    Needle::Anywhere("queue.connections"),
+    Needle::Anywhere("JobFailed"),
+    Needle::Anywhere("LongWaitDetected"),
+    Needle::Anywhere("NotificationsTo"),
+];
+
+/// A queued class, or one queued closure, with its dispatches.
+#[derive(Debug)]
+pub struct Job {
+    /// `None` for a closure or an Artisan command.
+    pub profile: Option<Arc<Profile>>,
+    /// Empty when it only ever runs inline.
+    pub dispatches: Vec<Dispatch>,
+    /// It is also built in places from which its way to the queue cannot be followed.
+    pub has_unseen_dispatches: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Survey {
+    /// Classes by name, then closures.
+    pub jobs: Vec<Job>,
+    /// Classes that lack `ShouldQueue`: the name, where it is declared, and where it is given a queue or a delay.
+    pub never_queued: Vec<(Name, Span, Span)>,
+    pub routes: Vec<QueueRoute>,
+    pub forwards: Vec<QueueRoute>,
+    pub scheduled: Vec<Vec<Text>>,
+}
+
+/// A function that may dispatch.
+struct Caller<'a> {
+    class: Option<&'a Arc<Class>>,
+    function: &'a Arc<Function>,
+    /// Kept if it is the same in every environment.
+    record: Mutex<Option<Arc<Record>>>,
+}
+
+pub struct Surveyor<'a> {
+    code: &'a Codebase<'a>,
+    catalog: Catalog,
+    callers: Vec<Caller<'a>>,
+    pub hooks: Hooks,
+    /// Those that are the same in every environment.
+    profiles: Mutex<FxHashMap<(Name, Kind), Arc<Profile>>>,
+}
+
+impl<'a> Surveyor<'a> {
+    /// `group` is where [`NEEDLES`] went in the scanner. `exhaustive` parses every file instead of picking.
+    pub fn new(code: &'a Codebase<'a>, group: usize, exhaustive: bool) -> Surveyor<'a> {
+        let catalog = Catalog::discover(code, exhaustive);
+        let facades = [Word::of("Bus"), Word::of("Queue")];
+        let own_files: FxHashSet<_> = catalog.classes.iter().map(|lineage| lineage.class.span.file).collect();
+        let may_matter = |digest: &Digest| digest.has(group) || digest.mentions.iter().any(|word| catalog.may_hold(*word) || facades.contains(word));
+        let files = code.digests().par_iter().filter(|(file, digest)| exhaustive || may_matter(digest) || own_files.contains(file));
+        let (callers, hooks): (Vec<Vec<Caller>>, Vec<Hooks>) = files
+            .map(|(file, _)| {
+                let file = code.file(*file);
+                let bodies = file.bodies().filter(|(class, function)| function.any(|expr| is_site(expr, *class, &catalog)));
+                (bodies.map(|(class, function)| Caller { class, function, record: Mutex::default() }).collect(), Hooks::read(file))
+            })
+            .unzip();
+        let hooks = hooks.into_iter().fold(Hooks::default(), Hooks::merged);
+        Surveyor { code, catalog, callers: callers.into_iter().flatten().collect(), hooks, profiles: Mutex::default() }
+    }
+
+    pub fn survey(&self, config: &Config) -> Survey {
+        let records: Vec<Arc<Record>> = self.callers.par_iter().map(|caller| self.record(caller, config)).collect();
+        let mut survey = Survey::default();
+        let mut classes: BTreeMap<&Name, (&Arc<Lineage>, Vec<&Dispatch>)> = self.catalog.classes.iter().map(|lineage| (&lineage.class.name, (lineage, Vec::new()))).collect();
+        let (mut closures, mut distinct) = (Vec::new(), FxHashSet::default());
+        for record in &records {
+            for dispatch in &record.dispatches {
+                let class = dispatch.class.as_ref().map(|(lineage, _)| lineage);
+                match class {
+                    _ if !distinct.insert((class.map(|lineage| &lineage.class.name), dispatch.at, dispatch.via, dispatch.transaction, &dispatch.settings)) => {}
+                    Some(lineage) => classes.entry(&lineage.class.name).or_insert((lineage, Vec::new())).1.push(dispatch),
+                    None if dispatch.via == Via::Inline => {}
+                    None => closures.push(Job { profile: None, dispatches: vec![dispatch.clone()], has_unseen_dispatches: false }),
+                }
+            }
+            survey.never_queued.extend(record.never_queued.iter().map(|(lineage, at)| (lineage.class.name.clone(), lineage.class.name_span, *at)));
+            survey.routes.extend_from_slice(&record.routes);
+            survey.forwards.extend_from_slice(&record.forwards);
+            survey.scheduled.extend_from_slice(&record.scheduled);
+        }
+        let classes: Vec<_> = classes.into_values().collect();
+        survey.jobs = classes.par_iter().filter_map(|(lineage, dispatches)| self.job(lineage, dispatches, config)).collect();
+        survey.jobs.extend(closures);
+        survey
+    }
+
+    fn record(&self, caller: &Caller, config: &Config) -> Arc<Record> {
+        if let Some(record) = &*caller.record.lock().unwrap() {
+            return record.clone();
+        }
+        let mut php = Php::new(self.code, Framework::new(config, &self.catalog));
+        php.survey(caller.function, caller.class);
+        let mut record = finish(&mut php);
+        record.dispatches.iter_mut().for_each(|dispatch| dispatch.caller = caller.function.name.clone());
+        let record = Arc::new(record);
+        *caller.record.lock().unwrap() = (!php.host.reads_env).then(|| record.clone());
+        record
+    }
+
+    fn profile(&self, lineage: &Arc<Lineage>, kind: Kind, config: &Config) -> Arc<Profile> {
+        let key = (lineage.class.name.clone(), kind);
+        if let Some(profile) = self.profiles.lock().unwrap().get(&key) {
+            return profile.clone();
+        }
+        let mut php = Php::new(self.code, Framework::new(config, &self.catalog));
+        let profile = Arc::new(Profile::read(&mut php, lineage, kind));
+        if !php.host.reads_env {
+            self.profiles.lock().unwrap().insert(key, profile.clone());
+        }
+        profile
+    }
+
+    fn job(&self, lineage: &Arc<Lineage>, sites: &[&Dispatch], config: &Config) -> Option<Job> {
+        let with = |wanted: fn(Via) -> bool| sites.iter().copied().filter(move |site| wanted(site.via));
+        let mut dispatches: Vec<Dispatch> = with(|via| !matches!(via, Via::Inline | Via::Unseen)).cloned().collect();
+        if dispatches.is_empty() && !super::catalog::is_queued(lineage) {
+            return None;
+        }
+        let name = &lineage.class.name;
+        let listens = self.hooks.listeners.contains(name) || name.split('\\').any(|part| part == "Listeners");
+        let kind = match Kind::when_sent(lineage) {
+            Kind::Job | Kind::Action if listens && dispatches.is_empty() => Kind::Listener,
+            kind => kind,
+        };
+        let profile = self.profile(lineage, kind, config);
+        // A factory method, read by itself, builds a job that its callers were seen to dispatch.
+        let followed: FxHashSet<Span> = with(|via| via != Via::Unseen).map(|site| site.built_at).collect();
+        let unseen: Vec<&Dispatch> = with(|via| via == Via::Unseen).filter(|site| kind != Kind::Listener && !followed.contains(&site.built_at)).collect();
+        let has_unseen_dispatches = !unseen.is_empty() && (kind == Kind::Job || !dispatches.is_empty());
+        if dispatches.is_empty() {
+            dispatches.extend(unseen.into_iter().cloned());
+        }
+        if dispatches.is_empty() && (kind == Kind::Listener || with(|via| via == Via::Inline).next().is_none()) {
+            let (at, settings) = (profile.at, profile.settings.clone());
+            dispatches.push(Dispatch { class: None, via: Via::Undispatched, at, built_at: at, caller: Name::default(), transaction: None, settings });
+        }
+        Some(Job { profile: Some(profile), dispatches, has_unseen_dispatches })
+    }
+}
+
+/// Whether a function that holds this expression is worth running.
+fn is_site(expr: &Expr, class: Option<&Arc<Class>>, catalog: &Catalog) -> bool {
+    let is_queued = |name: &Name| catalog.may_hold(Word::of(name));
+    let Some(call) = expr.as_call() else { return expr.as_class_name().is_some_and(is_queued) };
+    match (&call.target, call.name.as_str()) {
+        _ if call.class().is_some_and(|class| is_queued(class) || is_facade(class, "Bus") || is_facade(class, "Queue")) => true,
+        (Target::New(ClassRef::Own | ClassRef::Static), _) => class.is_some_and(|class| is_queued(&class.name)),
+        (Target::Function | Target::Static(_), name) if name.starts_with("dispatch") => true,
+        (_, "onqueue" | "onconnection" | "queue" | "later") => !call.is_on_this(),
+        (_, "command" | "exec") => call.first_arg().is_some_and(|first| first.any(|part| part.as_str().is_some_and(|text| text.contains("queue:")))),
+        _ => false,
+    }
+}

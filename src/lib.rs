@@ -1,0 +1,3 @@
+pub mod php;
+pub mod source;
+pub mod laravel;

@@ -1,0 +1,91 @@
+use super::ast::{Class, Expr, Function, PhpFile};
+use super::{Digest, Index, Lineage, Word};
+use crate::source::{FileId, Name, Problem, Sources};
+use rustc_hash::FxHashMap;
+use std::sync::{Arc, Mutex, RwLock};
+
+/// One app's PHP source. Classes, functions and constants are parsed when first asked for.
+pub struct Codebase<'a> {
+    pub sources: &'a Sources,
+    index: &'a Index,
+    digests: Vec<(FileId, &'a Digest)>,
+    declarations: Vec<(Word, FileId)>,
+    lineages: RwLock<FxHashMap<Name, Option<Arc<Lineage>>>>,
+    problems: Mutex<FxHashMap<FileId, Problem>>,
+}
+
+impl<'a> Codebase<'a> {
+    pub fn new(sources: &'a Sources, index: &'a Index, files: impl Iterator<Item = FileId>) -> Codebase<'a> {
+        let (mut digests, mut problems) = (Vec::new(), FxHashMap::default());
+        for file in files {
+            match index.digest(file) {
+                Some(Ok(digest)) => digests.push((file, digest)),
+                Some(Err(problem)) => drop(problems.insert(file, problem.clone())),
+                None => {}
+            }
+        }
+        let mut declarations: Vec<_> = digests.iter().flat_map(|(file, digest)| digest.declares.iter().map(|word| (*word, *file))).collect();
+        declarations.sort_unstable();
+        Codebase { sources, index, digests, declarations, lineages: RwLock::default(), problems: Mutex::new(problems) }
+    }
+
+    pub fn digests(&self) -> &[(FileId, &'a Digest)] {
+        &self.digests
+    }
+
+    /// Parses a file that bears on queues; if it is broken, that is remembered.
+    pub fn file(&self, file: FileId) -> &'a PhpFile {
+        let parsed = self.glance(file);
+        if let Some(problem) = &parsed.problem {
+            self.problems.lock().unwrap().insert(file, problem.clone());
+        }
+        parsed
+    }
+
+    /// Parses a file that may turn out not to matter.
+    pub fn glance(&self, file: FileId) -> &'a PhpFile {
+        self.index.parsed(self.sources, file)
+    }
+
+    /// What went wrong in the files that were needed.
+    pub fn problems(&self) -> Vec<Problem> {
+        self.problems.lock().unwrap().values().cloned().collect()
+    }
+
+    fn declaring(&self, name: &str) -> impl Iterator<Item = FileId> {
+        let word = Word::of(name);
+        let first = self.declarations.partition_point(|(declared, _)| *declared < word);
+        self.declarations[first..].iter().take_while(move |(declared, _)| *declared == word).map(|(_, file)| *file)
+    }
+
+    pub fn class(&self, name: &str) -> Option<&'a Arc<Class>> {
+        // The file named after the class nearly always has it, which saves parsing those that only talk about it.
+        let expected = format!("/{}.php", super::short_name(name));
+        let mut files: Vec<_> = self.declaring(name).collect();
+        let namespace = name.rsplit('\\').nth(1).unwrap_or("");
+        files.sort_by_key(|file| self.sources.path(*file).strip_suffix(&expected).map_or(2, |folder| u8::from(!folder.ends_with(namespace))));
+        if name.starts_with("Illuminate\\") {
+            return None;
+        }
+        files.into_iter().find_map(|file| {
+            self.glance(file).classes.iter().find(|class| class.name.eq_ignore_ascii_case(name)).inspect(|_| drop(self.file(file)))
+        })
+    }
+
+    pub fn lineage(&self, name: &Name) -> Option<Arc<Lineage>> {
+        if let Some(known) = self.lineages.read().unwrap().get(name) {
+            return known.clone();
+        }
+        let lineage = self.class(name).map(|class| Arc::new(Lineage::of(class, self)));
+        self.lineages.write().unwrap().entry(name.clone()).or_insert(lineage).clone()
+    }
+
+    pub fn function(&self, name: &str) -> Option<&'a Arc<Function>> {
+        self.declaring(name).find_map(|file| self.glance(file).functions.iter().find(|function| function.name == name))
+    }
+
+    pub fn constant(&self, name: &str) -> Option<&'a Expr> {
+        let in_file = |file| self.glance(file).constants.iter().find(|(declared, _)| declared == name);
+        self.declaring(name).find_map(in_file).map(|(_, value)| value)
+    }
+}

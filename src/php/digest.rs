@@ -1,0 +1,232 @@
+//! A substring scan that says what a file might hold, so that most files are never parsed.
+//!
+//! It may claim too much, never too little.
+
+use aho_corasick::{AhoCorasick, MatchKind};
+use memchr::memmem::Finder;
+
+/// A case-insensitive hash of a name without its namespace.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Word(u32);
+
+impl Word {
+    pub fn of(name: &str) -> Word {
+        Word::of_bytes(super::short_name(name).as_bytes())
+    }
+
+    fn of_bytes(name: &[u8]) -> Word {
+        Word(name.iter().fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(byte | 0x20)).wrapping_mul(0x0100_0193)))
+    }
+}
+
+/// Text that a caller wants to know about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Needle {
+    Anywhere(&'static str),
+    /// A call of a function or method with this name.
+    Call(&'static str),
+    /// A call of a function or static method whose name starts like this.
+    FreeCall(&'static str),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Digest {
+    /// Classes, functions and constants.
+    pub declares: Vec<Word>,
+    pub supertypes: Vec<Word>,
+    /// Names in `new Name` and `Name::`, and imports that are renamed.
+    pub mentions: Vec<Word>,
+    /// One bit per group of needles.
+    groups: u32,
+}
+
+impl Digest {
+    pub fn has(&self, group: usize) -> bool {
+        self.groups & (1 << group) != 0
+    }
+
+    pub fn has_any_needle(&self) -> bool {
+        self.groups != 0
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Pattern {
+    Declares,
+    Function,
+    Define,
+    Inherits,
+    New,
+    Needle(Needle, usize),
+}
+
+pub struct Scanner {
+    words: AhoCorasick,
+    patterns: Vec<Pattern>,
+    scope: Finder<'static>,
+}
+
+impl Scanner {
+    pub fn new(groups: &[&[Needle]]) -> Scanner {
+        let keywords = [
+            ("class", Pattern::Declares),
+            ("interface", Pattern::Declares),
+            ("trait", Pattern::Declares),
+            ("enum", Pattern::Declares),
+            ("const", Pattern::Declares),
+            ("function", Pattern::Function),
+            ("define", Pattern::Define),
+            ("extends", Pattern::Inherits),
+            ("implements", Pattern::Inherits),
+            ("new", Pattern::New),
+        ];
+        let mut patterns = Vec::new();
+        // Listing the spellings keeps the vectorised search, which case folding would turn off.
+        for (word, pattern) in keywords {
+            let capitalised = word[..1].to_ascii_uppercase() + &word[1..];
+            patterns.extend([word.to_string(), capitalised, word.to_ascii_uppercase()].map(|spelling| (spelling, pattern)));
+        }
+        for (group, needles) in groups.iter().enumerate() {
+            for needle @ (Needle::Anywhere(text) | Needle::Call(text) | Needle::FreeCall(text)) in *needles {
+                patterns.push((text.to_string(), Pattern::Needle(*needle, group)));
+            }
+        }
+        let mut builder = AhoCorasick::builder();
+        builder.match_kind(MatchKind::LeftmostLongest).kind(Some(aho_corasick::AhoCorasickKind::NoncontiguousNFA));
+        let words = builder.build(patterns.iter().map(|(text, _)| text)).expect("a few short patterns");
+        Scanner { words, patterns: patterns.into_iter().map(|(_, pattern)| pattern).collect(), scope: Finder::new("::") }
+    }
+
+    pub fn digest(&self, code: &[u8]) -> Digest {
+        let mut digest = Digest::default();
+        let mut header_end = 0;
+        for found in self.words.find_iter(code) {
+            let (before, after) = (&code[..found.start()], &code[found.end()..]);
+            let pattern = self.patterns[found.pattern().as_usize()];
+            let starts_word = !before.last().is_some_and(|byte| is_word(*byte) || matches!(byte, b'$' | b'>'));
+            let is_keyword = starts_word && !after.first().is_some_and(|byte| is_word(*byte));
+            match pattern {
+                Pattern::Needle(needle, group) => {
+                    let called = |rest| skip_blank(rest).starts_with(b"(");
+                    let hit = match needle {
+                        Needle::Anywhere(_) => true,
+                        Needle::Call(_) => called(after),
+                        Needle::FreeCall(_) => starts_word && called(&after[leading_word(after).len()..]),
+                    };
+                    digest.groups |= u32::from(hit) << group;
+                }
+                _ if !is_keyword => {}
+                Pattern::New => push(&mut digest.mentions, next_name(after).0),
+                Pattern::Declares => push(&mut digest.declares, next_name(after).0),
+                Pattern::Define => push(&mut digest.declares, next_name(skip_any(after, b" \t\r\n('\"")).0),
+                Pattern::Function if is_method(before) => {}
+                Pattern::Function => push(&mut digest.declares, next_name(skip_any(after, b" &")).0),
+                Pattern::Inherits => {
+                    let (mut name, mut rest) = next_name(after);
+                    push(&mut digest.supertypes, name);
+                    while let Some(next) = skip_blank(rest).strip_prefix(b",") {
+                        (name, rest) = next_name(next);
+                        push(&mut digest.supertypes, name);
+                    }
+                    header_end = found.start();
+                }
+            }
+        }
+        for at in self.scope.find_iter(code) {
+            push(&mut digest.mentions, trailing_word(code[..at].trim_ascii_end()));
+        }
+        add_renamed_imports(code, header_end, &mut digest);
+        digest.mentions.sort_unstable();
+        digest.mentions.dedup();
+        digest
+    }
+}
+
+/// With `use Job as Task`, whatever is said of `Task` is said of `Job`.
+fn add_renamed_imports(code: &[u8], header_end: usize, digest: &mut Digest) {
+    // Imports precede their use, so a file with a subclass has them before it.
+    let code = if header_end == 0 { code } else { &code[..header_end] };
+    let is_blank = |at: Option<usize>| at.and_then(|at| code.get(at)).is_some_and(u8::is_ascii_whitespace);
+    for at in memchr::memmem::find_iter(code, "as").chain(memchr::memmem::find_iter(code, "AS")) {
+        if is_blank(at.checked_sub(1)) && is_blank(Some(at + 2)) {
+            let (original, alias) = (trailing_word(code[..at].trim_ascii_end()), Word::of_bytes(next_name(&code[at + 2..]).0));
+            if digest.supertypes.contains(&alias) {
+                push(&mut digest.supertypes, original);
+            }
+            push(&mut digest.mentions, original);
+        }
+    }
+}
+
+fn push(words: &mut Vec<Word>, name: &[u8]) {
+    if !name.is_empty() {
+        words.push(Word::of_bytes(name));
+    }
+}
+
+fn is_word(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_' || byte >= 0x80
+}
+
+fn leading_word(code: &[u8]) -> &[u8] {
+    &code[..code.iter().take_while(|byte| is_word(**byte)).count()]
+}
+
+fn trailing_word(code: &[u8]) -> &[u8] {
+    &code[code.len() - code.iter().rev().take_while(|byte| is_word(**byte)).count()..]
+}
+
+fn is_method(before: &[u8]) -> bool {
+    let line_end = before.len() - before.iter().rev().take_while(|byte| **byte == b' ').count();
+    matches!(trailing_word(&before[..line_end]), b"public" | b"protected" | b"private" | b"static")
+}
+
+fn skip_any<'a>(code: &'a [u8], skipped: &[u8]) -> &'a [u8] {
+    &code[code.iter().take_while(|byte| skipped.contains(byte)).count()..]
+}
+
+/// Skips white space and comments, of which only a few hundred bytes are searched so that the scan stays linear.
+fn skip_blank(mut code: &[u8]) -> &[u8] {
+    for _ in 0..16 {
+        code = code.trim_ascii_start();
+        let near = &code[..code.len().min(512)];
+        let end = match code {
+            [b'/', b'*', ..] => memchr::memmem::find(near, b"*/").map(|at| at + 2),
+            [b'/', b'/', ..] | [b'#', ..] => memchr::memchr(b'\n', near),
+            _ => None,
+        };
+        let Some(end) = end else { break };
+        code = &code[end..];
+    }
+    code
+}
+
+/// The last part of the name that comes next, and what follows it.
+fn next_name(code: &[u8]) -> (&[u8], &[u8]) {
+    let code = skip_blank(code);
+    let (name, rest) = code.split_at(code.iter().take_while(|byte| is_word(**byte) || **byte == b'\\').count());
+    (trailing_word(name), rest)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sees_through_aliases_comments_and_case() {
+        let code = b"<?php use A\\Base as B; CLASS Job EXTENDS /* why */ B implements \\X\\One,\n Two { function f() { NEW Made; Used ::go(); } }";
+        let digest = Scanner::new(&[]).digest(code);
+        assert!(digest.declares.contains(&Word::of("job")));
+        for name in ["Base", "One", "Two"] {
+            assert!(digest.supertypes.contains(&Word::of(name)), "{name}");
+        }
+        assert!(digest.mentions.contains(&Word::of("App\\Made")) && digest.mentions.contains(&Word::of("Used")));
+    }
+
+    #[test]
+    fn a_free_call_is_not_a_method_call_or_prose() {
+        let scanner = Scanner::new(&[&[Needle::FreeCall("dispatch")]]);
+        assert!(scanner.digest(b"A::dispatchIf ($x);").has(0));
+        assert!(!scanner.digest(b"$this->dispatch('saved'); // dispatch later").has(0));
+    }
+}

@@ -1,0 +1,66 @@
+use super::ast::PhpFile;
+use super::{Digest, Scanner, parse};
+use crate::source::{FileId, Problem, Sources, Span};
+use rayon::prelude::*;
+use std::sync::{Arc, OnceLock};
+
+/// A file too large to parse is still scanned up to this size, to learn whether it matters.
+const MAX_SCANNED_BYTES: u64 = 64 << 20;
+
+#[derive(Default)]
+struct Entry {
+    digest: Option<Result<Digest, Problem>>,
+    parsed: OnceLock<PhpFile>,
+}
+
+/// The digest of every PHP source file in a repository, and the files parsed so far.
+pub struct Index {
+    scanner: Arc<Scanner>,
+    /// By file id.
+    entries: Vec<Arc<Entry>>,
+}
+
+impl Index {
+    pub fn build(sources: &Sources, scanner: Scanner, is_source: impl Fn(&str) -> bool + Sync) -> Index {
+        let files: Vec<_> = sources.walked().collect();
+        let entry = |buffer: &mut Vec<u8>, (file, path): &(FileId, &str)| {
+            let digest = is_source(path).then(|| digest(sources, &scanner, *file, buffer));
+            Arc::new(Entry { digest, parsed: OnceLock::new() })
+        };
+        let entries = files.par_iter().with_min_len(32).map_init(Vec::new, entry).collect();
+        Index { scanner: Arc::new(scanner), entries }
+    }
+
+    /// The index of `sources`, which differ from the ones indexed only in `changed`.
+    pub fn revised(&self, sources: &Sources, changed: impl Iterator<Item = FileId>) -> Index {
+        let mut entries = self.entries.clone();
+        for file in changed {
+            if let Some(entry) = entries.get_mut(file.index()) {
+                let digest = entry.digest.is_some().then(|| digest(sources, &self.scanner, file, &mut Vec::new()));
+                *entry = Arc::new(Entry { digest, parsed: OnceLock::new() });
+            }
+        }
+        Index { scanner: self.scanner.clone(), entries }
+    }
+
+    pub fn digest(&self, file: FileId) -> Option<&Result<Digest, Problem>> {
+        self.entries.get(file.index())?.digest.as_ref()
+    }
+
+    /// Parses a walked file, once.
+    pub fn parsed(&self, sources: &Sources, file: FileId) -> &PhpFile {
+        self.entries[file.index()].parsed.get_or_init(|| match sources.read(file) {
+            Ok(text) => parse(file, text),
+            Err(problem) => PhpFile { problem: Some(problem), ..PhpFile::default() },
+        })
+    }
+}
+
+fn digest(sources: &Sources, scanner: &Scanner, file: FileId, buffer: &mut Vec<u8>) -> Result<Digest, Problem> {
+    let code = sources.peek(file, MAX_SCANNED_BYTES, buffer).map_err(|error| Problem::new(Span::start_of(file), error))?;
+    let digest = scanner.digest(code);
+    if digest.has_any_needle() {
+        sources.keep(file, code);
+    }
+    Ok(digest)
+}

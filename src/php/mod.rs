@@ -1,0 +1,20 @@
+//! PHP without running it: a syntax tree, a class index that parses on demand, and an evaluator.
+
+pub mod ast;
+mod codebase;
+mod digest;
+pub mod eval;
+mod index;
+mod lineage;
+mod parse;
+
+pub use codebase::Codebase;
+pub use digest::{Digest, Needle, Scanner, Word};
+pub use index::Index;
+pub use lineage::{Lineage, Member};
+pub use parse::parse;
+
+/// A class name without its namespace.
+pub fn short_name(name: &str) -> &str {
+    name.rsplit_once('\\').map_or(name, |(_, short)| short)
+}
