@@ -1,3 +1,4 @@
 pub mod php;
 pub mod source;
 pub mod laravel;
+pub mod ops;

@@ -1,5 +1,6 @@
 use super::{Config, backoff_list};
 use crate::php::eval::{Array, Entry, Value, implode};
+use crate::source::path::matches_wildcard;
 use crate::source::{Name, Seconds, Setting, Sourced, Span};
 
 /// What `config/horizon.php` starts in one environment.
@@ -149,10 +150,4 @@ fn inherited_queues(base: &Entry, own: &Entry) -> Option<(Span, Span, Vec<Name>)
     (!tail.is_empty() && !shorter.is_empty()).then_some((own.span, base.span, tail))
 }
 
-/// `Str::is`
-pub(super) fn matches_wildcard(pattern: &str, text: &str) -> bool {
-    let mut parts = pattern.split('*');
-    let Some(rest) = parts.next().and_then(|head| text.strip_prefix(head)) else { return false };
-    let Some(last) = parts.next_back() else { return rest.is_empty() };
-    parts.try_fold(rest, |rest, part| Some(rest.split_once(part)?.1)).is_some_and(|rest| rest.ends_with(last))
-}
+

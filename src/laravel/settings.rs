@@ -6,7 +6,7 @@ use super::{Feature, Kind, Version, names};
 use crate::php::Lineage;
 use crate::php::ast::{Attribute, Class, ClassKind};
 use crate::php::eval::{Args, Array, Data, ObjectId, Slot, Value};
-use crate::source::{Name, Seconds, Setting, Span};
+use crate::source::{Name, Seconds, Setting};
 use std::sync::Arc;
 
 /// What goes into the payload at dispatch, and where the job is sent.

@@ -68,7 +68,7 @@ impl<'a> Codebase<'a> {
             return None;
         }
         files.into_iter().find_map(|file| {
-            self.glance(file).classes.iter().find(|class| class.name.eq_ignore_ascii_case(name)).inspect(|_| drop(self.file(file)))
+            self.glance(file).classes.iter().find(|class| class.name.eq_ignore_ascii_case(name)).inspect(|_| _ = self.file(file))
         })
     }
 

@@ -2,7 +2,7 @@ use super::{EnvUse, Name, Rank, Span, Text};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Variable {
     /// May be unresolved, as a Secret is.
     pub value: Text,
@@ -12,6 +12,11 @@ pub struct Variable {
 }
 
 impl Variable {
+    pub fn named(name: &Text, value: Text, rank: Rank) -> (Name, Variable) {
+        let at = name.span().through(value.span()).written().unwrap_or(value.span());
+        (name.as_str().into(), Variable { value, at, rank })
+    }
+
     pub fn usage(&self, name: &Name) -> EnvUse {
         EnvUse { name: name.clone(), set_at: self.at.written(), rank: self.rank }
     }
@@ -21,7 +26,7 @@ impl Variable {
 pub type Layer = BTreeMap<Name, Variable>;
 
 /// The variables that a process sees.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Environment {
     /// Weakest first.
     layers: Vec<Arc<Layer>>,

@@ -167,7 +167,11 @@ impl Sources {
         let file = self.file(id);
         let mut path = self.root.clone();
         for part in file.path.split('/') {
-            if part == ".." { drop(path.pop()) } else { path.push(part) }
+            if part == ".." {
+path.pop();
+} else {
+path.push(part);
+}
         }
         (file.access != Access::Memory).then_some(path)
     }

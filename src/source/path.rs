@@ -46,3 +46,11 @@ pub fn words(text: &str) -> impl Iterator<Item = String> {
 pub fn has_word(text: &str, wanted: &[&str]) -> bool {
     text.split(|c: char| !c.is_ascii_alphanumeric()).any(|word| wanted.iter().any(|w| w.eq_ignore_ascii_case(word)))
 }
+
+/// Whether `text` fits a pattern in which `*` stands for anything, as in `Str::is` and a shell `case`.
+pub fn matches_wildcard(pattern: &str, text: &str) -> bool {
+    let mut parts = pattern.split('*');
+    let Some(rest) = parts.next().and_then(|head| text.strip_prefix(head)) else { return false };
+    let Some(last) = parts.next_back() else { return rest.is_empty() };
+    parts.try_fold(rest, |rest, part| Some(rest.split_once(part)?.1)).is_some_and(|rest| rest.ends_with(last))
+}

@@ -1,4 +1,4 @@
-use super::Span;
+use super::{Span, Text};
 use serde::Serialize;
 use std::{fmt, sync::Arc};
 
@@ -140,6 +140,12 @@ pub enum Setting<T> {
 impl<T> Setting<T> {
     pub fn builtin(value: T) -> Setting<T> {
         Setting::Known(Sourced::builtin(value))
+    }
+
+    /// The setting that `text`, written at `at`, gives.
+    pub fn of_text(at: Span, text: &Text, read: impl Fn(&str) -> Option<T>) -> Setting<T> {
+        let origin = Origin { literal: text.verbatim(), env: None };
+        text.known().and_then(read).map_or(Setting::Unknown, |value| Setting::Known(Sourced { value, at, origin }))
     }
 
     pub fn known(&self) -> Option<&Sourced<T>> {

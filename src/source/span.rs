@@ -49,6 +49,11 @@ impl Span {
         if last.file == self.file && last.end >= self.end { Span { end: last.end, ..self } } else { self }
     }
 
+    /// Like `to`, if no more than a separator lies between. A value may come from anywhere, by alias or variable.
+    pub fn through(self, value: Span) -> Span {
+        if (self.end..self.end + 5).contains(&value.start) { self.to(value) } else { self }
+    }
+
     /// The empty span at the start: a position that shows no text.
     pub fn point(self) -> Span {
         Span { end: self.start, ..self }

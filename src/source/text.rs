@@ -10,14 +10,14 @@ pub const UNSET: char = '\u{E001}';
 ///
 /// Commands are unquoted, unfolded and expanded several times on their way from a YAML scalar to a worker flag;
 /// this keeps the way back.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Text {
     string: String,
     runs: Vec<Run>,
 }
 
 /// From `offset` up to the next run, the string is a copy of `file` from `source` on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 struct Run {
     offset: u32,
     file: FileId,
@@ -109,6 +109,13 @@ impl Text {
             Some(end) => self.slice(start..end),
             None => Text::plain(part),
         }
+    }
+
+    /// The same text with line feeds for line ends.
+    pub fn without_returns(&self) -> Text {
+        let mut text = Text::default();
+        self.split('\r').for_each(|piece| text.push(&self.part(piece)));
+        text
     }
 
     pub fn trimmed(&self) -> Text {

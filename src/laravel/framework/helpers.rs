@@ -1,7 +1,7 @@
 //! `env()`, `config()`, the container and other small helpers.
 
 use super::Php;
-use crate::laravel::horizon::matches_wildcard;
+use crate::source::path::matches_wildcard;
 use crate::laravel::names::is_facade;
 use crate::php::eval::{Args, Array, Data, Invocation, Receiver, Value};
 use crate::php::short_name;

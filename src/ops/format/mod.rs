@@ -1,0 +1,8 @@
+//! The file formats that several platforms share.
+
+pub mod dotenv;
+pub mod go_template;
+pub mod ini;
+mod tree;
+
+pub use tree::Node;

@@ -1,0 +1,70 @@
+//! Process managers on a host or inside a container.
+
+mod cron;
+pub mod supervisord;
+mod systemd;
+
+use super::repo::{Repo, mentions_app};
+use super::roles::Role;
+use super::shell::{Scope, Shell};
+use super::{Deployment, Keeper, Manager};
+use crate::source::{FileId, Span, Text, path};
+use std::collections::BTreeMap;
+
+/// One deployment for each folder of units, programs or crontabs that no container uses.
+pub fn deployments(repo: &Repo) -> Vec<Deployment> {
+    let mut folders: BTreeMap<&str, Deployment> = BTreeMap::new();
+    for file in repo.unclaimed(&[Role::Ini, Role::Unit, Role::Service, Role::Crontab, Role::Script, Role::Toml, Role::Yaml]) {
+        let mut shell = Shell::new(repo, Scope::default());
+        start(&mut shell, file);
+        if shell.trace.launches.is_empty() {
+            continue;
+        }
+        let key = match repo.role(file) {
+            Some((Role::Service, _)) => path::folder(repo.folder(file)),
+            Some((Role::Ini | Role::Unit | Role::Crontab, _)) => repo.folder(file),
+            _ => repo.path(file),
+        };
+        let name = if folders.contains_key(key) { format!("{}/", if key.is_empty() { "." } else { key }) } else { repo.path(file).to_string() };
+        let deployment = folders.entry(key).or_default();
+        deployment.name = name;
+        deployment.launches.extend(shell.trace.launches);
+    }
+    folders.into_values().collect()
+}
+
+/// Starts what the image or a volume has put where a daemon looks for it.
+pub fn start_copied(shell: &mut Shell, role: Role) {
+    let files = shell.scope.container.iter().flat_map(|container| &container.files);
+    let is_installed = |target: &str| target.starts_with("etc/") || target.starts_with("var/spool") || target.starts_with("opt/docker");
+    let mut files: Vec<FileId> = files.filter(|(target, file)| is_installed(target) && shell.repo.role(*file).is_some_and(|(own, _)| own == role)).map(|(_, file)| *file).collect();
+    files.sort_unstable();
+    files.dedup();
+    files.into_iter().for_each(|file| start_claimed(shell, file));
+}
+
+fn start_claimed(shell: &mut Shell, file: FileId) {
+    shell.repo.claim(file);
+    shell.enter(format!("start {}", shell.repo.path(file)), |shell| start(shell, file));
+}
+
+fn start(shell: &mut Shell, file: FileId) {
+    let (repo, text) = (shell.repo, shell.repo.glance(file));
+    let Some((role, _)) = repo.role(file) else { return };
+    // An installer or a build file may hold a whole config as a string.
+    let is_whole_file = matches!(role, Role::Ini | Role::Unit);
+    let located = || Text::of_file(text, file).substitute("{{", "}}", |_| Text::unknown());
+    match role {
+        _ if !is_whole_file && !mentions_app(text) && !text.contains(".sh") => {}
+        Role::Service => shell.kept_by(Keeper::new(Manager::Supervision, path::file_name(repo.folder(file)), Span::start_of(file)), |shell| shell.child(|shell| shell.source(file))),
+        Role::Crontab if !text.starts_with("#!") => cron::run(shell, &located()),
+        _ => {
+            if text.contains("[program:") || (is_whole_file && text.contains("[include]")) || (role == Role::Ini && text.contains("[program") && mentions_app(text)) {
+                supervisord::run(shell, &located(), is_whole_file);
+            }
+            if text.contains("ExecStart") {
+                systemd::run(shell, &located(), file, is_whole_file);
+            }
+        }
+    }
+}

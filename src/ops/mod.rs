@@ -1,0 +1,90 @@
+//! How the app is run and deployed: each platform yields workers, environments or deploy steps.
+
+mod containers;
+mod env_files;
+mod format;
+mod managers;
+mod process;
+mod recipes;
+mod repo;
+mod roles;
+mod shell;
+mod steps;
+
+pub use process::{Container, Deployment, Keeper, Launch, Manager, Program, Vapor};
+pub use recipes::NEEDLES;
+pub use repo::mentions_worker;
+pub use steps::{Action, Arm, Deploy, Step};
+
+use crate::laravel::Packages;
+use crate::php::Codebase;
+use crate::source::{Environment, FileId, Layer, Problem, Rank, Span, Text};
+use repo::Repo;
+use shell::{Scope, Shell};
+
+/// What the user says about production, on the command line or in `queuelint.toml`.
+#[derive(Clone, Debug, Default)]
+pub struct Declared {
+    pub env_files: Vec<FileId>,
+    pub env: Layer,
+    pub workers: Vec<Text>,
+    pub deploy_scripts: Vec<FileId>,
+}
+
+#[derive(Debug)]
+pub struct Operations {
+    /// The declared variables and the app's env files, which every deployment has.
+    pub env: Environment,
+    pub deployments: Vec<Deployment>,
+    pub declared_workers: Vec<Launch>,
+    pub deploys: Vec<Deploy>,
+    pub depth_monitor: Option<Span>,
+    /// Ops files that are no part of production, with the reason.
+    pub set_aside: Vec<(FileId, &'static str)>,
+    /// Every ops file of production.
+    pub files: Vec<FileId>,
+    pub problems: Vec<Problem>,
+}
+
+/// One app's view of the repository.
+pub struct Site<'a> {
+    pub code: &'a Codebase<'a>,
+    /// Where [`NEEDLES`] went in the scanner.
+    pub group: usize,
+    pub app: &'a str,
+    pub packages: &'a Packages,
+    pub declared: &'a Declared,
+}
+
+impl Operations {
+    pub fn read(site: &Site, files: impl Iterator<Item = FileId>) -> Operations {
+        let mut repo = Repo::new(site.code.sources, site.app, files, Environment::default());
+        let layers: Vec<Layer> = site.declared.env_files.iter().map(|file| repo.env_file(*file, Rank::Declared)).collect();
+        repo.declared = layers.into_iter().fold(Environment::default(), Environment::with).with(site.declared.env.clone());
+        repo.commands = recipes::artisan_commands(site);
+        let env = env_files::base(&repo).under(&repo.declared);
+        let mut deployments = containers::deployments(&repo, site.packages.name.as_deref());
+        deployments.extend(managers::deployments(&repo));
+        let (deploys, loose_workers) = recipes::deploys(&repo, site);
+        deployments.extend(loose_workers);
+        let declared_workers = site.declared.workers.iter().flat_map(|command| launches(&repo, command)).collect();
+        let mut set_aside = repo.set_aside.take();
+        set_aside.extend(repo.files.iter().filter_map(|(file, _, aside)| Some((*file, (*aside)?))));
+        set_aside.sort_unstable();
+        let files = repo.files.iter().filter(|(file, ..)| set_aside.binary_search_by_key(file, |(aside, _)| *aside).is_err()).map(|(file, ..)| *file).collect();
+        Operations { env, deployments, declared_workers, deploys, depth_monitor: repo.depth_monitor.get(), set_aside, files, problems: repo.problems.take() }
+    }
+}
+
+/// The workers that a declared command starts. `php artisan` may be left out.
+fn launches(repo: &Repo, command: &Text) -> Vec<Launch> {
+    let mut shell = Shell::new(repo, Scope::default());
+    let words = shell.words(command);
+    if words.first().is_some_and(|first| Program::named(first).is_some()) { shell.artisan(&words) } else { shell.script(command) }
+    shell.trace.launches
+}
+
+/// Whether a command line starts a worker.
+pub fn starts_worker(sources: &crate::source::Sources, command: &Text) -> bool {
+    !launches(&Repo::new(sources, "", std::iter::empty(), Environment::default()), command).is_empty()
+}
