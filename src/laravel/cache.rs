@@ -1,6 +1,6 @@
 use super::{Config, RedisAddress};
 use crate::php::eval::Value;
-use crate::source::{Name, Sourced};
+use crate::source::{Name, Sourced, Span};
 
 /// The default cache store, which holds locks and the restart signal.
 #[derive(Clone, Debug)]
@@ -8,16 +8,32 @@ pub struct CacheStore {
     pub name: Sourced<Name>,
     pub driver: Name,
     pub redis: Option<RedisAddress>,
+    /// The line that gives its redis database number.
+    pub database_at: Span,
 }
 
 impl CacheStore {
     /// `None` if it cannot be resolved.
     pub fn read(config: &Config) -> Option<CacheStore> {
-        let set_to_null = |value: &Value| value.is_null() && value.origin.env.as_ref().is_some_and(|env| env.set_at.is_some());
-        let name = config.setting("cache.default", |value| value.name().or_else(|| set_to_null(value).then(|| "null".into()))).known()?.clone();
+        let set_to_null =
+            |value: &Value| value.is_null() && value.origin.env.as_ref().is_some_and(|env| env.set_at.is_some());
+        let name = config
+            .setting("cache.default", |value| value.name().or_else(|| set_to_null(value).then(|| "null".into())))
+            .known()?
+            .clone();
         let key = |key: &str| config.get(&format!("cache.stores.{}.{key}", name.value));
         let driver = key("driver").name().or_else(|| (name.value == "null").then(|| name.value.clone()))?;
         let connection = key("connection").or_else(|| Value::string("default")).name().filter(|_| driver == "redis");
-        Some(CacheStore { redis: connection.and_then(|connection| RedisAddress::of(&connection, config)), name, driver })
+        let database = connection
+            .as_ref()
+            .map(|connection| config.setting(&format!("database.redis.{connection}.database"), Value::count));
+        let database_at =
+            database.as_ref().and_then(|database| database.known()).map_or(Span::BUILTIN, Sourced::decided_at);
+        Some(CacheStore {
+            database_at,
+            redis: connection.and_then(|connection| RedisAddress::of(&connection, config)),
+            name,
+            driver,
+        })
     }
 }

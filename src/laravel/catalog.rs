@@ -21,7 +21,8 @@ pub enum Kind {
 impl Kind {
     /// How the class is queued when something dispatches or sends it. Listeners are never dispatched.
     pub(super) fn when_sent(lineage: &Lineage) -> Kind {
-        let notifies = lineage.is_any(names::NOTIFICATION) || (lineage.external_parent.is_some() && lineage.class.name.contains(r"\Notifications\"));
+        let notifies = lineage.is_any(names::NOTIFICATION)
+            || (lineage.external_parent.is_some() && lineage.class.name.contains(r"\Notifications\"));
         match () {
             _ if lineage.is_any(names::MAILABLE) => Kind::Mailable,
             _ if notifies && lineage.method("handle").is_none() => Kind::Notification,
@@ -62,17 +63,32 @@ pub(super) fn is_queued(lineage: &Lineage) -> bool {
 impl Catalog {
     /// Starts from the files that name a queue interface and follows inheritance down. `exhaustive` parses all.
     pub fn discover(code: &Codebase, exhaustive: bool) -> Catalog {
-        let mut subtypes: Vec<(Word, FileId)> = code.digests().iter().flat_map(|(file, digest)| digest.supertypes.iter().map(|word| (*word, *file))).collect();
+        let mut subtypes: Vec<(Word, FileId)> = code
+            .digests()
+            .iter()
+            .flat_map(|(file, digest)| digest.supertypes.iter().map(|word| (*word, *file)))
+            .collect();
         subtypes.sort_unstable();
-        let mut frontier: Vec<Word> = names::QUEUED.iter().chain([&names::SHOULD_BROADCAST]).map(|name| Word::of(name)).collect();
+        let mut frontier: Vec<Word> =
+            names::QUEUED.iter().chain([&names::SHOULD_BROADCAST]).map(|name| Word::of(name)).collect();
         let (mut catalog, mut visited) = (Catalog::default(), FxHashSet::default());
         while !frontier.is_empty() {
-            let naming = |word: Word| subtypes[subtypes.partition_point(|(own, _)| *own < word)..].iter().take_while(move |(own, _)| *own == word);
+            let naming = |word: Word| {
+                subtypes[subtypes.partition_point(|(own, _)| *own < word)..]
+                    .iter()
+                    .take_while(move |(own, _)| *own == word)
+            };
             let mut files: Vec<FileId> = frontier.drain(..).flat_map(naming).map(|(_, file)| *file).collect();
             files.extend(code.digests().iter().map(|(file, _)| *file).take_while(|_| exhaustive));
             files.retain(|file| visited.insert(*file));
-            let lineages = |file: &FileId| code.file(*file).classes.iter().filter_map(|class| code.lineage(&class.name).filter(|found| Arc::ptr_eq(&found.class, class)));
-            let found: Vec<Arc<Lineage>> = files.par_iter().flat_map_iter(lineages).filter(|lineage| is_queued(lineage)).collect();
+            let lineages = |file: &FileId| {
+                code.file(*file)
+                    .classes
+                    .iter()
+                    .filter_map(|class| code.lineage(&class.name).filter(|found| Arc::ptr_eq(&found.class, class)))
+            };
+            let found: Vec<Arc<Lineage>> =
+                files.par_iter().flat_map_iter(lineages).filter(|lineage| is_queued(lineage)).collect();
             for lineage in found {
                 let word = Word::of(&lineage.class.name);
                 frontier.extend(catalog.words.insert(word).then_some(word));

@@ -41,15 +41,25 @@ impl Packages {
         let mut packages = Packages::default();
         let manifest: Manifest = packages.load(sources, &path::join(app, "composer.json"));
         let lock: Lock = packages.load(sources, &path::join(app, "composer.lock"));
-        let required = [&manifest.require, &manifest.require_dev].into_iter().filter_map(|list| list.as_object()).flatten();
-        packages.required = required.filter_map(|(name, constraint)| Some((name.to_lowercase(), constraint.as_str()?.to_string()))).collect();
-        packages.locked = lock.packages.into_iter().chain(lock.packages_dev.unwrap_or_default()).map(|package| (package.name, package.version)).collect();
+        let required =
+            [&manifest.require, &manifest.require_dev].into_iter().filter_map(|list| list.as_object()).flatten();
+        packages.required = required
+            .filter_map(|(name, constraint)| Some((name.to_lowercase(), constraint.as_str()?.to_string())))
+            .collect();
+        packages.locked = lock
+            .packages
+            .into_iter()
+            .chain(lock.packages_dev.unwrap_or_default())
+            .map(|package| (package.name, package.version))
+            .collect();
         Packages { name: manifest.name, ..packages }
     }
 
     fn load<T: Default + for<'de> Deserialize<'de>>(&mut self, sources: &Sources, path: &str) -> T {
         let Some(file) = sources.find(path) else { return T::default() };
-        let invalid = |error: serde_json::Error| Problem::new(Span::start_of(file), format!("it is not valid JSON at line {}", error.line()));
+        let invalid = |error: serde_json::Error| {
+            Problem::new(Span::start_of(file), format!("it is not valid JSON at line {}", error.line()))
+        };
         sources.read(file).and_then(|text| serde_json::from_str(text).map_err(invalid)).unwrap_or_else(|problem| {
             self.problems.push(problem);
             T::default()
@@ -77,7 +87,10 @@ impl Packages {
     /// A required package that may register a queue connection of this name.
     pub fn that_may_register(&self, connection: &str) -> Option<&str> {
         let related = |package: &&String| {
-            path::has_word(package, &["queue", "queues", "vapor", "amqp"]) || path::words(connection).any(|word| word.len() > 3 && !["redis", "laravel", "database"].contains(&&*word) && package.contains(&word))
+            path::has_word(package, &["queue", "queues", "vapor", "amqp"])
+                || path::words(connection).any(|word| {
+                    word.len() > 3 && !["redis", "laravel", "database"].contains(&&*word) && package.contains(&word)
+                })
         };
         self.required.keys().find(related).map(String::as_str)
     }

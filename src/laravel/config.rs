@@ -34,12 +34,22 @@ pub struct Config<'a> {
     pub packages: &'a Packages,
     pub version: Version,
     pub environment: Environment,
+    /// Replaces `queue.default`, when what the files say cannot be what production uses.
+    pub stand_in: Option<Name>,
     files: Mutex<FxHashMap<Name, Value>>,
 }
 
 impl<'a> Config<'a> {
     pub fn new(code: &'a Codebase<'a>, app: &'a str, packages: &'a Packages, environment: Environment) -> Config<'a> {
-        Config { code, app, packages, version: packages.laravel().unwrap_or(Version::NEWEST), environment, files: Mutex::default() }
+        Config {
+            code,
+            app,
+            packages,
+            version: packages.laravel().unwrap_or(Version::NEWEST),
+            environment,
+            stand_in: None,
+            files: Mutex::default(),
+        }
     }
 
     /// `config($key)`
@@ -49,10 +59,15 @@ impl<'a> Config<'a> {
 
     /// `None` if the key is certainly absent.
     pub fn entry(&self, key: &str) -> Option<Entry> {
+        if let Some(connection) = self.stand_in.as_ref().filter(|_| key == "queue.default") {
+            return Some(Value::string(connection).into());
+        }
         let mut parts = key.split('.');
         let mut name = parts.next()?.to_string();
         // Files in subfolders of config/ get dotted names.
-        while self.source(&name).is_none() && self.code.sources.starting_with(&self.path(&format!("{name}/"))).next().is_some() {
+        while self.source(&name).is_none()
+            && self.code.sources.starting_with(&self.path(&format!("{name}/"))).next().is_some()
+        {
             name = format!("{name}/{}", parts.next()?);
         }
         let file = Entry::new(self.file(&name), self.source(&name).map_or(Span::BUILTIN, Span::start_of));
@@ -75,7 +90,8 @@ impl<'a> Config<'a> {
         let Some(variable) = self.environment.get(name) else {
             // A variable that is set, further in, says more than one that is not.
             let inner = default.origin.env.clone().filter(|inner| inner.set_at.is_some());
-            let env = inner.or_else(|| Some(Arc::new(EnvUse { name: name.clone(), set_at: None, rank: Rank::Default })));
+            let env =
+                inner.or_else(|| Some(Arc::new(EnvUse { name: name.clone(), set_at: None, rank: Rank::Default })));
             return Value { origin: Origin { env, ..default.origin }, data: default.data };
         };
         let data = match variable.value.known().map(|text| (text, text.to_ascii_lowercase())) {
@@ -85,7 +101,13 @@ impl<'a> Config<'a> {
                 "false" | "(false)" => Data::Bool(false),
                 "null" | "(null)" => Data::Null,
                 "empty" | "(empty)" => Data::Str("".into()),
-                _ => Data::Str(['"', '\''].iter().find_map(|quote| text.strip_prefix(*quote)?.strip_suffix(*quote)).unwrap_or(text).into()),
+                _ => Data::Str(
+                    ['"', '\'']
+                        .iter()
+                        .find_map(|quote| text.strip_prefix(*quote)?.strip_suffix(*quote))
+                        .unwrap_or(text)
+                        .into(),
+                ),
             },
         };
         Value { data, origin: Origin { literal: variable.value.verbatim(), env: Some(Arc::new(variable.usage(name))) } }
@@ -123,8 +145,15 @@ impl<'a> Config<'a> {
 
     fn opts_out_of_merging(&self) -> bool {
         let sources = self.code.sources;
-        let bootstrap = sources.find(&path::join(self.app, "bootstrap/app.php")).filter(|file| sources.text(*file).contains("dontMerge"));
-        bootstrap.is_some_and(|file| self.code.file(file).main.any(|expr| expr.as_call().is_some_and(|call| call.name == "dontmergeframeworkconfiguration")))
+        let bootstrap = sources
+            .find(&path::join(self.app, "bootstrap/app.php"))
+            .filter(|file| sources.text(*file).contains("dontMerge"));
+        bootstrap.is_some_and(|file| {
+            self.code
+                .file(file)
+                .main
+                .any(|expr| expr.as_call().is_some_and(|call| call.name == "dontmergeframeworkconfiguration"))
+        })
     }
 
     fn file(&self, name: &str) -> Value {
@@ -142,7 +171,9 @@ impl<'a> Config<'a> {
                 // Only the keys that matter here are in the defaults, so the absence of any other proves nothing.
                 let partial = own.is_none() && !matches!(name, "queue" | "horizon");
                 match (base.as_array(), own) {
-                    (Some(base), Some(own)) => own.as_array().map_or(Value::UNKNOWN, |own| merge(base, own, defaults.merged).into()),
+                    (Some(base), Some(own)) => {
+                        own.as_array().map_or(Value::UNKNOWN, |own| merge(base, own, defaults.merged).into())
+                    }
                     (base, _) => base.cloned().map_or(Value::UNKNOWN, |base| base.with_open(partial).into()),
                 }
             }

@@ -75,8 +75,12 @@ impl Connection {
         let may_equal = |a: &Setting<Name>, b: &Setting<Name>| a.value().zip(b.value()).is_none_or(|(a, b)| a == b);
         match (self.driver, other.driver) {
             _ if self.name == other.name => true,
-            (Driver::Redis, Driver::Redis) => may_equal(&self.storage, &other.storage) || (self.redis.is_some() && self.redis == other.redis),
-            (Driver::Database, Driver::Database) => may_equal(&self.storage, &other.storage) && may_equal(&self.table, &other.table),
+            (Driver::Redis, Driver::Redis) => {
+                may_equal(&self.storage, &other.storage) || (self.redis.is_some() && self.redis == other.redis)
+            }
+            (Driver::Database, Driver::Database) => {
+                may_equal(&self.storage, &other.storage) && may_equal(&self.table, &other.table)
+            }
             (a, b) => a == b,
         }
     }
@@ -96,11 +100,18 @@ impl Connection {
         };
         let written = block.setting("retry_after", Value::seconds);
         let retry_after = match (driver, written.clone()) {
-            (Driver::Redis, Setting::Unset) if block.named("retry_after").is_some() && config.packages.has("laravel/horizon") => RetryAfter::Never,
-            (Driver::Redis | Driver::Database | Driver::Beanstalkd, Setting::Unset) => {
-                RetryAfter::After(Sourced::new(Seconds(60), block.named("retry_after").map_or(entry.key_span, |null| null.span)))
+            (Driver::Redis, Setting::Unset)
+                if block.named("retry_after").is_some() && config.packages.has("laravel/horizon") =>
+            {
+                RetryAfter::Never
             }
-            (Driver::Redis | Driver::Database | Driver::Beanstalkd, Setting::Known(seconds)) => RetryAfter::After(seconds),
+            (Driver::Redis | Driver::Database | Driver::Beanstalkd, Setting::Unset) => RetryAfter::After(Sourced::new(
+                Seconds(60),
+                block.named("retry_after").map_or(entry.key_span, |null| null.span),
+            )),
+            (Driver::Redis | Driver::Database | Driver::Beanstalkd, Setting::Known(seconds)) => {
+                RetryAfter::After(seconds)
+            }
             _ => RetryAfter::Unknown,
         };
         let mut storage = block.setting("connection", Value::name);
@@ -132,7 +143,8 @@ impl RedisAddress {
         let block = config.get(&format!("database.redis.{connection}"));
         let block = block.as_array().filter(|block| block.get("url").truth() == Some(false))?;
         let part = |key, default: &str| block.get(key).or_else(|| Value::string(default));
-        let server = smol_str::format_smolstr!("{}:{}", part("host", "127.0.0.1").name()?, part("port", "6379").name()?);
+        let server =
+            smol_str::format_smolstr!("{}:{}", part("host", "127.0.0.1").name()?, part("port", "6379").name()?);
         Some(RedisAddress { server, database: part("database", "0").count()? })
     }
 }
@@ -149,19 +161,32 @@ pub struct Connections {
 impl Connections {
     pub fn read(config: &Config) -> Connections {
         let listed = config.get("queue.connections");
-        let entries = || listed.as_array().into_iter().flat_map(Array::iter).map(|(key, entry)| (key.value().text(), entry));
-        let mut by_name: BTreeMap<_, _> = entries().map(|(name, entry)| (name.clone(), Arc::new(Connection::read(&name, entry, config)))).collect();
+        let entries =
+            || listed.as_array().into_iter().flat_map(Array::iter).map(|(key, entry)| (key.value().text(), entry));
+        let mut by_name: BTreeMap<_, _> =
+            entries().map(|(name, entry)| (name.clone(), Arc::new(Connection::read(&name, entry, config)))).collect();
         // A failover connection pushes to, and pops from, its first member.
         for (name, block) in entries().filter_map(|(name, entry)| Some((name, entry.value.as_array()?))) {
             let first = block.get("connections").as_array().and_then(|members| members.get("0").name());
-            if let Some(member) = first.filter(|_| block.get("driver").text() == "failover").and_then(|first| by_name.get(&first).cloned()) {
+            if let Some(member) = first
+                .filter(|_| block.get("driver").text() == "failover")
+                .and_then(|first| by_name.get(&first).cloned())
+            {
                 by_name.insert(name, member);
             }
         }
         let null = Array::list([Value::NULL; 0]).into();
-        by_name.entry("null".into()).or_insert_with(|| Arc::new(Connection { driver: Driver::Null, ..Connection::read(&"null".into(), &Entry::new(null, Span::BUILTIN), config) }));
+        by_name.entry("null".into()).or_insert_with(|| {
+            Arc::new(Connection {
+                driver: Driver::Null,
+                ..Connection::read(&"null".into(), &Entry::new(null, Span::BUILTIN), config)
+            })
+        });
         // `QUEUE_CONNECTION=null` reaches the config as PHP's null, which selects the null driver.
-        let null_from_env = |value: &Value| (value.is_null() && value.origin.env.as_ref().is_some_and(|env| env.set_at.is_some())).then(|| "null".into());
+        let null_from_env = |value: &Value| {
+            (value.is_null() && value.origin.env.as_ref().is_some_and(|env| env.set_at.is_some()))
+                .then(|| "null".into())
+        };
         let default = config.setting("queue.default", |value| value.name().or_else(|| null_from_env(value)));
         Connections { default, by_name, complete: listed.as_array().is_some_and(|listed| !listed.open) }
     }
@@ -176,7 +201,9 @@ impl Connections {
 
     /// SQS keeps its visibility timeout outside the repository.
     pub fn set_visibility(&mut self, seconds: impl Fn(&str) -> Option<Sourced<Seconds>>) {
-        for connection in self.by_name.values_mut().filter(|connection| matches!(connection.driver, Driver::Sqs | Driver::Custom)) {
+        for connection in
+            self.by_name.values_mut().filter(|connection| matches!(connection.driver, Driver::Sqs | Driver::Custom))
+        {
             if let Some(seconds) = seconds(&connection.name) {
                 let connection = Arc::make_mut(connection);
                 (connection.retry_after, connection.lacks_retry_after) = (RetryAfter::After(seconds), false);

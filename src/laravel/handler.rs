@@ -35,23 +35,35 @@ impl Handler {
         for method in reachable(lineage) {
             let mut evaluate = |expr: &Expr| php.evaluate(expr, Some(method.scope), Some(this));
             catches |= has_catch(&method.item.body);
-            sets_timeout |= method.item.any(|expr| expr.as_str().is_some_and(|text| text == "timeout") || matches!(&expr.kind, ExprKind::ClassConst(_, name) if name == "TIMEOUT"));
+            sets_timeout |= method.item.any(|expr| {
+                expr.as_str().is_some_and(|text| text == "timeout")
+                    || matches!(&expr.kind, ExprKind::ClassConst(_, name) if name == "TIMEOUT")
+            });
             handler.unguarded_update = handler.unguarded_update.or_else(|| self_update(method.item));
             method.item.each_call(|call, span| {
-                let mut wait = |kind, seconds: Value, at: Span| handler.waits.extend(seconds.setting(at, Value::seconds).known().map(|known| (kind, known.clone())));
+                let mut wait = |kind, seconds: Value, at: Span| {
+                    handler.waits.extend(seconds.setting(at, Value::seconds).known().map(|known| (kind, known.clone())))
+                };
                 let own_span = call.name_span.to(span);
                 match (&call.target, call.name.as_str(), call.first_arg()) {
                     (Target::Function, "sleep", Some(seconds)) => wait(Wait::Sleep, evaluate(seconds), span),
-                    (_, "timeout", Some(seconds)) if starts_at_http(call) => wait(Wait::Http, evaluate(seconds), own_span),
+                    (_, "timeout", Some(seconds)) if starts_at_http(call) => {
+                        wait(Wait::Http, evaluate(seconds), own_span)
+                    }
                     (Target::New(ClassRef::Named(class)), _, options) if class == r"GuzzleHttp\Client" => {
                         let options = options.map_or(Value::NULL, &mut evaluate);
                         match options.as_array().and_then(|options| options.named("timeout")) {
                             Some(timeout) => wait(Wait::Http, timeout.value.clone(), timeout.span),
-                            None if !options.is_unknown() => handler.unlimited_client = Some(Span { end: call.name_span.end, ..span }),
+                            None if !options.is_unknown() => {
+                                handler.unlimited_client = Some(Span { end: call.name_span.end, ..span })
+                            }
                             None => {}
                         }
                     }
-                    (_, "release", delay) if (call.is_on_this() && lineage.method("release").is_none()) || call.is_on_own_property("job") => {
+                    (_, "release", delay)
+                        if (call.is_on_this() && lineage.method("release").is_none())
+                            || call.is_on_own_property("job") =>
+                    {
                         handler.release.get_or_insert(span);
                         delays |= delay.is_some_and(|delay| evaluate(delay).count() != Some(0));
                     }
@@ -77,7 +89,12 @@ fn reachable(lineage: &Lineage) -> Vec<Member<'_, Arc<Function>>> {
     let mut next = 0;
     while let Some(name) = names.get(next).copied().filter(|_| next < 500) {
         next += 1;
-        let calls_parent = |method: &Member<Arc<Function>>| method.item.any(|expr| expr.as_call().is_some_and(|call| call.name == name && matches!(call.target, Target::Static(ClassRef::Parent))));
+        let calls_parent = |method: &Member<Arc<Function>>| {
+            method.item.any(|expr| {
+                expr.as_call()
+                    .is_some_and(|call| call.name == name && matches!(call.target, Target::Static(ClassRef::Parent)))
+            })
+        };
         for method in lineage.methods().filter(|method| method.item.name == name) {
             method.item.each_call(|call, _| {
                 if call.is_on_own_class() && !names.contains(&call.name.as_str()) {
@@ -140,7 +157,11 @@ fn self_update(function: &Function) -> Option<Span> {
         value.any(|part| matches!(&part.kind, ExprKind::Binary(left, Op::Add | Op::Sub | Op::Mul | Op::Div | Op::Concat, right) if left.any(is_old_value) || right.any(is_old_value)))
     };
     let is_saved = |model: &Expr| {
-        function.any(|expr| expr.as_call().is_some_and(|call| call.name.starts_with("save") && matches!(&call.target, Target::Method(base) if same_place(base, model))))
+        function.any(|expr| {
+            expr.as_call().is_some_and(|call| {
+                call.name.starts_with("save") && matches!(&call.target, Target::Method(base) if same_place(base, model))
+            })
+        })
     };
     let mut found = None;
     function.each(|expr| match &expr.kind {
@@ -155,8 +176,15 @@ fn self_update(function: &Function) -> Option<Span> {
             }
         }
         ExprKind::Call(call) if matches!(&*call.name, "update" | "updatequietly" | "fill" | "forcefill") => {
-            if let (Target::Method(model), Some(ExprKind::Array(items))) = (&call.target, call.first_arg().map(|first| &first.kind)) {
-                found = items.iter().find(|item| item.key.as_ref().and_then(Expr::as_str).is_some_and(|key| builds_on(&item.value, model, key))).map(|item| item.span);
+            if let (Target::Method(model), Some(ExprKind::Array(items))) =
+                (&call.target, call.first_arg().map(|first| &first.kind))
+            {
+                found = items
+                    .iter()
+                    .find(|item| {
+                        item.key.as_ref().and_then(Expr::as_str).is_some_and(|key| builds_on(&item.value, model, key))
+                    })
+                    .map(|item| item.span);
             }
         }
         _ => {}

@@ -47,17 +47,22 @@ impl Hooks {
     fn note(&mut self, expr: &Expr) {
         match &expr.kind {
             ExprKind::Closure(closure) => self.note_parameters(closure),
-            ExprKind::Str(text) if text.starts_with("queue:monitor") => self.depth_monitor = self.depth_monitor.or(Some(expr.span)),
+            ExprKind::Str(text) if text.starts_with("queue:monitor") => {
+                self.depth_monitor = self.depth_monitor.or(Some(expr.span))
+            }
             ExprKind::Call(call) => self.note_call(call),
             _ => expr.as_class_name().into_iter().for_each(|class| self.note_event(class)),
         }
     }
 
     fn note_call(&mut self, call: &Call) {
-        let names_connection = |key: &Expr| key.any(|part| part.as_str().is_some_and(|text| text.starts_with("queue.connections")));
+        let names_connection =
+            |key: &Expr| key.any(|part| part.as_str().is_some_and(|text| text.starts_with("queue.connections")));
         match (call.name.as_str(), call.first_arg()) {
             ("failing", _) => self.handles_failures = true,
-            ("routemailnotificationsto" | "routeslacknotificationsto" | "routesmsnotificationsto", _) => self.alerts_on_waits = true,
+            ("routemailnotificationsto" | "routeslacknotificationsto" | "routesmsnotificationsto", _) => {
+                self.alerts_on_waits = true
+            }
             ("listen", _) => call.args.iter().skip(1).for_each(|arg| self.note_listeners(&arg.value)),
             ("subscribe", Some(subscriber)) => self.note_listeners(subscriber),
             ("config" | "set", Some(Expr { kind: ExprKind::Array(items), .. })) => {

@@ -68,10 +68,13 @@ impl Horizon {
 
     fn provision(&mut self, config: &Config, environment: Sourced<Name>, listed: &Entry) {
         let Some(environments) = listed.value.as_array() else { return };
-        let Some((_, plan)) = environments.iter().find(|(pattern, _)| matches_wildcard(&pattern.value().text(), &environment.value)) else {
+        let Some((_, plan)) =
+            environments.iter().find(|(pattern, _)| matches_wildcard(&pattern.value().text(), &environment.value))
+        else {
             self.incomplete = environments.open;
             let names = environments.iter().map(|(key, _)| key.value().text()).collect();
-            self.unmatched = listed.key_span.written().filter(|_| !environments.open).map(|at| (at, environment, names));
+            self.unmatched =
+                listed.key_span.written().filter(|_| !environments.open).map(|at| (at, environment, names));
             return;
         };
         let defaults = config.get("horizon.defaults").or_else(|| Array::default().into());
@@ -100,22 +103,29 @@ impl Supervisor {
     fn read(name: Name, options: &Array, config: &Config) -> Supervisor {
         // Horizon camel-cases the keys, and the last spelling wins.
         let count = |spellings: &[&str]| {
-            let key = options.iter().rev().map(|(key, _)| key.value().text()).find(|key| spellings.contains(&key.as_str()));
+            let key =
+                options.iter().rev().map(|(key, _)| key.value().text()).find(|key| spellings.contains(&key.as_str()));
             options.setting(key.as_deref().unwrap_or(spellings[0]), Value::count)
         };
         let queues = |value: &Value| match value.as_array() {
             Some(list) if list.is_exact() => {
-                let names = list.values().map(|queue| queue.name().map_or_else(|| queue.clone(), |name| Value::string(&name)));
+                let names =
+                    list.values().map(|queue| queue.name().map_or_else(|| queue.clone(), |name| Value::string(&name)));
                 Some(implode(",", &Array::list(names).into()).text())
             }
             Some(list) => {
-                let names: Vec<Name> = list.values().chain(list.open.then_some(&Value::UNKNOWN)).map(|queue| queue.name().unwrap_or_else(|| queue.text())).collect();
+                let names: Vec<Name> = list
+                    .values()
+                    .chain(list.open.then_some(&Value::UNKNOWN))
+                    .map(|queue| queue.name().unwrap_or_else(|| queue.text()))
+                    .collect();
                 Some(names.join(",").into())
             }
             None => (!value.is_null()).then(|| value.name().unwrap_or_else(|| value.text())),
         };
         let balance = options.get("balance");
-        let all_modes_scale = config.packages.version("laravel/horizon").is_none_or(|horizon| (horizon.major, horizon.minor) >= (5, 26));
+        let all_modes_scale =
+            config.packages.version("laravel/horizon").is_none_or(|horizon| (horizon.major, horizon.minor) >= (5, 26));
         let scaling_mode = match balance.text().as_str() {
             "auto" => true,
             "simple" => false,
@@ -145,9 +155,8 @@ impl Supervisor {
 
 fn inherited_queues(base: &Entry, own: &Entry) -> Option<(Span, Span, Vec<Name>)> {
     let (base, own) = (base.value.as_array()?.named("queue")?, own.value.as_array()?.named("queue")?);
-    let (longer, shorter) = (base.value.as_array().filter(|list| list.is_exact())?, own.value.as_array().filter(|list| list.is_exact())?);
+    let (longer, shorter) =
+        (base.value.as_array().filter(|list| list.is_exact())?, own.value.as_array().filter(|list| list.is_exact())?);
     let tail: Vec<Name> = longer.values().skip(shorter.len()).filter_map(Value::name).collect();
     (!tail.is_empty() && !shorter.is_empty()).then_some((own.span, base.span, tail))
 }
-
-

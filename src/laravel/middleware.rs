@@ -57,12 +57,15 @@ pub(super) fn configure(php: &mut Php, object: ObjectId, call: &Invocation) -> V
 
 /// The middleware in a value that `middleware()` returns or `through()` takes.
 pub(super) fn read(php: &mut Php, list: &Value) -> Vec<Middleware> {
-    let unknown = || Middleware { kind: MiddlewareKind::Unknown, name: Name::default(), at: Span::BUILTIN, releases: false };
+    let unknown =
+        || Middleware { kind: MiddlewareKind::Unknown, name: Name::default(), at: Span::BUILTIN, releases: false };
     let mut found = Vec::new();
     for option in list.options() {
         match &option.data {
             Data::Null => {}
-            Data::Array(items) => found.extend(items.values().flat_map(|item| read(php, item)).chain(items.open.then(unknown))),
+            Data::Array(items) => {
+                found.extend(items.values().flat_map(|item| read(php, item)).chain(items.open.then(unknown)))
+            }
             Data::Object(object) => found.push(describe(php, *object)),
             _ => found.push(unknown()),
         }
@@ -76,7 +79,10 @@ fn describe(php: &mut Php, object: ObjectId) -> Middleware {
     if let Some(lineage) = &php.object(object).lineage {
         let releases = lineage.method("handle").is_some_and(|handle| {
             let job = handle.item.params.first().map(|param| &param.name);
-            handle.item.any(|expr| expr.as_call().is_some_and(|call| call.name == "release" && job.is_some_and(|job| call.is_on_variable(job))))
+            handle.item.any(|expr| {
+                expr.as_call()
+                    .is_some_and(|call| call.name == "release" && job.is_some_and(|job| call.is_on_variable(job)))
+            })
         });
         let kind = if lineage.external_parent.is_some() { MiddlewareKind::Unknown } else { MiddlewareKind::Other };
         return Middleware { kind, name, at, releases };
@@ -86,10 +92,13 @@ fn describe(php: &mut Php, object: ObjectId) -> Middleware {
             let expiry = php.property(object, "expiresAfter");
             MiddlewareKind::Overlap { expiry: expiry.value.setting(expiry.at, Value::duration) }
         }
-        "ThrottlesExceptions" | "ThrottlesExceptionsWithRedis" => MiddlewareKind::Throttle { has_backoff: php.property(object, "backoff").value.truth() != Some(false) },
+        "ThrottlesExceptions" | "ThrottlesExceptionsWithRedis" => {
+            MiddlewareKind::Throttle { has_backoff: php.property(object, "backoff").value.truth() != Some(false) }
+        }
         "SkipIfBatchCancelled" => MiddlewareKind::SkipIfBatchCancelled,
         _ => MiddlewareKind::Other,
     };
-    let can_release = ["WithoutOverlapping", "RateLimited", "ThrottlesExceptions"].iter().any(|known| name.starts_with(known));
+    let can_release =
+        ["WithoutOverlapping", "RateLimited", "ThrottlesExceptions"].iter().any(|known| name.starts_with(known));
     Middleware { kind, releases: can_release && php.property(object, "releases").value.truth() == Some(true), name, at }
 }

@@ -28,7 +28,8 @@ pub const AFTER_COMMIT: &[&str] = &[
     r"Illuminate\Contracts\Events\ShouldDispatchAfterCommit",
     r"Illuminate\Contracts\Events\ShouldHandleEventsAfterCommit",
 ];
-pub const UNIQUE: &[&str] = &[r"Illuminate\Contracts\Queue\ShouldBeUnique", r"Illuminate\Contracts\Queue\ShouldBeUniqueUntilProcessing"];
+pub const UNIQUE: &[&str] =
+    &[r"Illuminate\Contracts\Queue\ShouldBeUnique", r"Illuminate\Contracts\Queue\ShouldBeUniqueUntilProcessing"];
 pub const MAILABLE: &[&str] = &[r"Illuminate\Mail\Mailable", r"Illuminate\Contracts\Mail\Mailable"];
 pub const NOTIFICATION: &[&str] = &[
     r"Illuminate\Notifications\Notification",
@@ -36,13 +37,19 @@ pub const NOTIFICATION: &[&str] = &[
     r"Illuminate\Auth\Notifications\VerifyEmail",
 ];
 pub const DISPATCHABLE: &[&str] = &[r"Illuminate\Foundation\Bus\Dispatchable", FOUNDATION_QUEUEABLE];
-pub const ACTION: &[&str] = &[r"Lorisleiva\Actions\Concerns\AsAction", r"Lorisleiva\Actions\Concerns\AsJob", r"Lorisleiva\Actions\Action"];
+pub const ACTION: &[&str] =
+    &[r"Lorisleiva\Actions\Concerns\AsAction", r"Lorisleiva\Actions\Concerns\AsJob", r"Lorisleiva\Actions\Action"];
 pub const SERIALIZES_MODELS: &[&str] = &[r"Illuminate\Queue\SerializesModels", FOUNDATION_QUEUEABLE];
-pub const MODEL: &[&str] = &[r"Illuminate\Database\Eloquent\Model", r"Illuminate\Foundation\Auth\User", r"Illuminate\Database\Eloquent\Relations\Pivot"];
+pub const MODEL: &[&str] = &[
+    r"Illuminate\Database\Eloquent\Model",
+    r"Illuminate\Foundation\Auth\User",
+    r"Illuminate\Database\Eloquent\Relations\Pivot",
+];
 
 pub const ATTRIBUTES: &str = r"Illuminate\Queue\Attributes\";
 
 /// Whether `class` is the facade, or its alias in the global namespace.
 pub fn is_facade(class: &str, facade: &str) -> bool {
-    short_name(class).eq_ignore_ascii_case(facade) && (class.len() == facade.len() || class.starts_with(r"Illuminate\Support\"))
+    short_name(class).eq_ignore_ascii_case(facade)
+        && (class.len() == facade.len() || class.starts_with(r"Illuminate\Support\"))
 }

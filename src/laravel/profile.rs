@@ -24,6 +24,8 @@ pub struct Profile {
     pub unread: Vec<Unread>,
     /// A parent is outside the repository, so what the class lacks may be there.
     pub partly_hidden: bool,
+    /// It has a member of that name, whether or not Laravel reads it.
+    pub declares_backoff: bool,
     pub batchable: bool,
     pub unique: bool,
     pub has_unique_id: bool,
@@ -49,23 +51,28 @@ impl Profile {
         };
         let payload = if kind == Kind::Action { decorate(php, lineage, Span::BUILTIN) } else { object };
         let has = |name: &str| lineage.method(&name.to_ascii_lowercase()).is_some() || lineage.property(name).is_some();
-        let failed = lineage.method(if kind == Kind::Action { "jobfailed" } else { "failed" }).map(|method| method.item);
+        let failed =
+            lineage.method(if kind == Kind::Action { "jobfailed" } else { "failed" }).map(|method| method.item);
         let constructor = lineage.method("__construct").map(|method| method.item);
+        let settings = Reader::new(php, payload, kind).settings(&Placement::Own);
         Profile {
             class: lineage.class.name.clone(),
             kind,
             at: lineage.class.name_span,
             body: lineage.class.span,
             supertypes: lineage.names().to_vec(),
-            settings: Reader::new(php, payload, kind).settings(&Placement::Own),
             handler: Handler::read(php, lineage, object),
-            unread: unread::find(php, lineage, kind, object),
+            unread: unread::find(php, lineage, kind, object, &settings),
+            settings,
+            declares_backoff: ["backoff", "retryAfter", "jobBackoff"].into_iter().any(has),
             partly_hidden: has_hidden_parent(lineage),
             batchable: kind == Kind::Action || lineage.is(names::BATCHABLE) || has("withBatchId"),
             unique: lineage.is_any(names::UNIQUE) && php.host.config.version.has(Feature::Unique(kind)),
-            has_unique_id: ["uniqueId", "jobUniqueId", "getJobUniqueId"].into_iter().any(has) || php.property(object, "uniqueId").at != Span::BUILTIN,
+            has_unique_id: ["uniqueId", "jobUniqueId", "getJobUniqueId"].into_iter().any(has)
+                || php.property(object, "uniqueId").at != Span::BUILTIN,
             chooses_lock_store: has("uniqueVia"),
-            takes_arguments: matches!(kind, Kind::Job | Kind::Broadcast) && constructor.is_some_and(|constructor| !constructor.params.is_empty()),
+            takes_arguments: matches!(kind, Kind::Job | Kind::Broadcast)
+                && constructor.is_some_and(|constructor| !constructor.params.is_empty()),
             handles_failure: failed.is_some_and(|failed| !failed.body.is_empty()),
             empty_failure_handler: failed.filter(|failed| failed.body.is_empty()).map(|failed| failed.name_span),
             unserialized_model: unserialized_model(php, lineage, kind),
@@ -75,7 +82,10 @@ impl Profile {
 
 fn unserialized_model(php: &Php, lineage: &Lineage, kind: Kind) -> Option<(Name, Span)> {
     // Notifications inherit the trait; listeners and actions are not serialized at all.
-    if !matches!(kind, Kind::Job | Kind::Mailable | Kind::Broadcast) || lineage.is_any(names::SERIALIZES_MODELS) || has_hidden_parent(lineage) {
+    if !matches!(kind, Kind::Job | Kind::Mailable | Kind::Broadcast)
+        || lineage.is_any(names::SERIALIZES_MODELS)
+        || has_hidden_parent(lineage)
+    {
         return None;
     }
     let constructor = lineage.method("__construct")?.item;
@@ -84,7 +94,8 @@ fn unserialized_model(php: &Php, lineage: &Lineage, kind: Kind) -> Option<(Name,
     };
     constructor.params.iter().filter(|param| param.promoted || is_kept(&param.name)).find_map(|param| {
         let class = param.class_type.as_ref()?;
-        let is_model = names::MODEL.contains(&&**class) || php.code.lineage(class).is_some_and(|model| model.is_any(names::MODEL));
+        let is_model =
+            names::MODEL.contains(&&**class) || php.code.lineage(class).is_some_and(|model| model.is_any(names::MODEL));
         is_model.then(|| (short_name(class).into(), param.span))
     })
 }

@@ -89,31 +89,49 @@ impl<'r, 'c> Reader<'r, 'c> {
         let timeout = self.member("timeout", "Timeout");
         let tries = self.member_or_method("tries", "Tries", Feature::TriesMethod(kind));
         let backoff_name = if version.has(Feature::Backoff) { "backoff" } else { "retryAfter" };
-        let backoff = when(Feature::BackoffProperty(kind), &mut || self.member_or_method(backoff_name, "Backoff", Feature::BackoffMethod(kind)));
+        let backoff = when(Feature::BackoffProperty(kind), &mut || {
+            self.member_or_method(backoff_name, "Backoff", Feature::BackoffMethod(kind))
+        });
         let retry_until = when(Feature::RetryUntil(kind), &mut || self.retry_until());
         let max_exceptions = when(Feature::MaxExceptions(kind), &mut || self.member("maxExceptions", "MaxExceptions"));
         let fail_on_timeout = when(Feature::FailOnTimeout(kind), &mut || self.member("failOnTimeout", "FailOnTimeout"));
         let unique_for = self.method("uniquefor").unwrap_or_else(|| self.member("uniqueFor", "UniqueFor"));
-        let delay = self.method("withdelay").filter(|_| kind != Kind::Job).unwrap_or_else(|| self.member("delay", "Delay"));
+        let delay =
+            self.method("withdelay").filter(|_| kind != Kind::Job).unwrap_or_else(|| self.member("delay", "Delay"));
         let mut after_commit = self.property("afterCommit");
         if self.lineage.as_ref().is_some_and(|lineage| lineage.is_any(names::AFTER_COMMIT)) {
             let can_override = kind == Kind::Job && (version.major, version.minor) >= (12, 22);
-            after_commit = first_of(if can_override { after_commit } else { unset() }, || Slot::builtin(Data::Bool(true).into()));
+            after_commit =
+                first_of(if can_override { after_commit } else { unset() }, || Slot::builtin(Data::Bool(true).into()));
         }
-        let lists = [self.method("middleware"), Some(self.property("middleware"))].into_iter().flatten().filter(|_| version.has(Feature::Middleware(kind)));
+        let lists = [self.method("middleware"), Some(self.property("middleware"))]
+            .into_iter()
+            .flatten()
+            .filter(|_| version.has(Feature::Middleware(kind)));
         let middleware = lists.flat_map(|list| middleware::read(self.php, &list.value)).collect();
         let destinations = self.destinations(placement);
-        let longest = timeout.value.options().iter().filter(|option| !option.is_null()).map(|option| Some((option.seconds()?, option))).collect::<Option<Vec<_>>>();
-        let longest = longest.and_then(|all| all.into_iter().max_by_key(|(seconds, _)| (*seconds == Seconds::ZERO, *seconds))).map(|(_, option)| option.clone());
+        let longest = timeout
+            .value
+            .options()
+            .iter()
+            .filter(|option| !option.is_null())
+            .map(|option| Some((option.seconds()?, option)))
+            .collect::<Option<Vec<_>>>();
+        let longest = longest
+            .and_then(|all| all.into_iter().max_by_key(|(seconds, _)| (*seconds == Seconds::ZERO, *seconds)))
+            .map(|(_, option)| option.clone());
         Settings {
             timeout_varies: timeout.value.options().len() > 1,
             timeout: self.setting(&Slot { value: longest.unwrap_or(timeout.value), at: timeout.at }, Value::seconds),
             tries: self.setting(&tries, Value::count),
             backoff: self.setting(&backoff, backoff_list),
-            retry_until: self.setting(&retry_until, |value| if let Data::Moment(_) = value.data { value.duration() } else { None }),
+            retry_until: self
+                .setting(&retry_until, |value| if let Data::Moment(_) = value.data { value.duration() } else { None }),
             max_exceptions: self.setting(&max_exceptions, Value::count),
             fail_on_timeout: fail_on_timeout.value.truth() == Some(true),
-            after_commit: after_commit.value.setting(after_commit.at, |value| value.truth().filter(|_| !value.is_null())),
+            after_commit: after_commit
+                .value
+                .setting(after_commit.at, |value| value.truth().filter(|_| !value.is_null())),
             delay: delay.value.setting(delay.at, Value::duration),
             unique_for: self.setting(&unique_for, Value::seconds),
             middleware,
@@ -130,7 +148,11 @@ impl<'r, 'c> Reader<'r, 'c> {
     /// A property as code outside the class sees it.
     pub fn property(&mut self, name: &str) -> Slot {
         let declared = self.lineage.as_ref().and_then(|lineage| lineage.property(name));
-        if declared.is_some_and(|property| !property.item.public || property.item.is_static) { unset() } else { self.php.property(self.object, name) }
+        if declared.is_some_and(|property| !property.item.public || property.item.is_static) {
+            unset()
+        } else {
+            self.php.property(self.object, name)
+        }
     }
 
     /// `name` is in lower case.
@@ -156,7 +178,9 @@ impl<'r, 'c> Reader<'r, 'c> {
     /// A property or the attribute that stands for it: `ReadsClassAttributes::getAttributeValue`.
     fn member(&mut self, name: &str, attribute: &str) -> Slot {
         let property = self.property(name);
-        let Some(lineage) = self.lineage.clone().filter(|_| self.version.has(Feature::Attributes)) else { return property };
+        let Some(lineage) = self.lineage.clone().filter(|_| self.version.has(Feature::Attributes)) else {
+            return property;
+        };
         let Some((found, holder)) = find_attribute(&lineage, attribute, self.version) else { return property };
         let args: Vec<Value> = found.args.iter().map(|arg| self.php.evaluate(&arg.value, Some(holder), None)).collect();
         let value = match &args[..] {
@@ -165,13 +189,20 @@ impl<'r, 'c> Reader<'r, 'c> {
             _ => Array::list(args).into(),
         };
         let redeclared = lineage.property(name).is_some_and(|own| {
-            own.item.public && self.php.code.lineage(&own.scope.name).is_some_and(|owner| owner.class.name != holder.name && owner.is(&holder.name))
+            own.item.public
+                && self
+                    .php
+                    .code
+                    .lineage(&own.scope.name)
+                    .is_some_and(|owner| owner.class.name != holder.name && owner.is(&holder.name))
         });
         if redeclared && self.version.has(Feature::SubclassPropertyBeatsAttribute) {
             return property;
         }
         let default = self.php.declared_default(self.object, name).value;
-        let changed = |option: &Value| self.version.has(Feature::RuntimeValueBeatsAttribute) && !option.is_null() && *option != default;
+        let changed = |option: &Value| {
+            self.version.has(Feature::RuntimeValueBeatsAttribute) && !option.is_null() && *option != default
+        };
         let at = if property.value.options().iter().any(changed) { property.at } else { found.span };
         Slot { value: property.value.map(|option| if changed(option) { option.clone() } else { value.clone() }), at }
     }
@@ -183,14 +214,20 @@ impl<'r, 'c> Reader<'r, 'c> {
             _ => self.property(property),
         };
         match self.kind {
-            Kind::Broadcast if property == "queue" => self.method("broadcastqueue").unwrap_or_else(|| first_of(self.property("broadcastQueue"), || own)),
+            Kind::Broadcast if property == "queue" => {
+                self.method("broadcastqueue").unwrap_or_else(|| first_of(self.property("broadcastQueue"), || own))
+            }
             Kind::Listener if self.version.has(via_is_read) => self.method(via).unwrap_or(own),
             Kind::Notification if self.version.has(via_is_read) => {
                 let Some(by_channel) = self.method(&format!("{via}s")) else { return own };
                 let channels = self.method("via").map(|via| via.value).unwrap_or_default();
-                let listed = channels.as_array().filter(|list| !list.open && list.values().all(|channel| channel.name().is_some()));
+                let listed = channels
+                    .as_array()
+                    .filter(|list| !list.open && list.values().all(|channel| channel.name().is_some()));
                 let value = match (listed, by_channel.value.as_array()) {
-                    (Some(channels), _) => Value::one_of(channels.values().map(|channel| by_channel.value.index(channel).or_else(|| own.value.clone()))),
+                    (Some(channels), _) => Value::one_of(
+                        channels.values().map(|channel| by_channel.value.index(channel).or_else(|| own.value.clone())),
+                    ),
                     // Some channel may be one that the method does not list.
                     (None, Some(map)) => Value::one_of(map.values().cloned().chain([Value::UNKNOWN])),
                     (None, None) => channels.as_str().map_or(Value::UNKNOWN, |_| by_channel.value.index(&channels)),
@@ -219,10 +256,16 @@ impl<'r, 'c> Reader<'r, 'c> {
                 Placement::Force(given) => given[part].clone(),
             };
             // Drivers take an empty name for the default.
-            let option = |value: &Value| Slot { value: if value.truth() == Some(false) { Value::NULL } else { value.clone() }, at: slot.at };
+            let option = |value: &Value| Slot {
+                value: if value.truth() == Some(false) { Value::NULL } else { value.clone() },
+                at: slot.at,
+            };
             slot.value.options().iter().map(|value| self.setting(&option(value), Value::name)).collect::<Vec<_>>()
         });
-        let pair = |(connection, queue): (&Setting<Name>, &Setting<Name>)| Destination { connection: connection.clone(), queue: queue.clone() };
+        let pair = |(connection, queue): (&Setting<Name>, &Setting<Name>)| Destination {
+            connection: connection.clone(),
+            queue: queue.clone(),
+        };
         // Equally many alternatives nearly always come from the same branches.
         if connections.len() == queues.len() {
             return connections.iter().zip(&queues).map(pair).collect();
@@ -232,15 +275,22 @@ impl<'r, 'c> Reader<'r, 'c> {
 }
 
 pub(super) fn has_hidden_parent(lineage: &Lineage) -> bool {
-    lineage.incomplete || lineage.external_parent.as_ref().is_some_and(|parent| !parent.starts_with(r"Illuminate\") && !lineage.is_any(names::ACTION))
+    lineage.incomplete
+        || lineage
+            .external_parent
+            .as_ref()
+            .is_some_and(|parent| !parent.starts_with(r"Illuminate\") && !lineage.is_any(names::ACTION))
 }
 
 /// The attribute and the class that bears it: sought in each class and its direct traits, never in interfaces.
 fn find_attribute<'a>(lineage: &'a Lineage, name: &str, version: Version) -> Option<(&'a Attribute, &'a Arc<Class>)> {
-    let on = |class: &'a Arc<Class>| class.attributes.iter().find(|attribute| attribute.name.strip_prefix(names::ATTRIBUTES) == Some(name));
+    let on = |class: &'a Arc<Class>| {
+        class.attributes.iter().find(|attribute| attribute.name.strip_prefix(names::ATTRIBUTES) == Some(name))
+    };
     let mut classes = lineage.sources().filter(|class| matches!(class.kind, ClassKind::Concrete | ClassKind::Abstract));
     classes.find_map(|class| {
-        let mut traits = lineage.sources().filter(|used| version.has(Feature::TraitAttributes) && class.traits.contains(&used.name));
+        let mut traits =
+            lineage.sources().filter(|used| version.has(Feature::TraitAttributes) && class.traits.contains(&used.name));
         Some((on(class).or_else(|| traits.find_map(on))?, class))
     })
 }

@@ -46,13 +46,13 @@ pub struct Survey {
     pub never_queued: Vec<(Name, Span, Span)>,
     pub routes: Vec<QueueRoute>,
     pub forwards: Vec<QueueRoute>,
-    pub scheduled: Vec<Vec<Text>>,
 }
 
 /// A function that may dispatch.
 struct Caller<'a> {
     class: Option<&'a Arc<Class>>,
     function: &'a Arc<Function>,
+    schedules: bool,
     /// Kept if it is the same in every environment.
     record: Mutex<Option<Arc<Record>>>,
 }
@@ -72,13 +72,29 @@ impl<'a> Surveyor<'a> {
         let catalog = Catalog::discover(code, exhaustive);
         let facades = [Word::of("Bus"), Word::of("Queue")];
         let own_files: FxHashSet<_> = catalog.classes.iter().map(|lineage| lineage.class.span.file).collect();
-        let may_matter = |digest: &Digest| digest.has(group) || digest.mentions.iter().any(|word| catalog.may_hold(*word) || facades.contains(word));
-        let files = code.digests().par_iter().filter(|(file, digest)| exhaustive || may_matter(digest) || own_files.contains(file));
+        let may_matter = |digest: &Digest| {
+            digest.has(group) || digest.mentions.iter().any(|word| catalog.may_hold(*word) || facades.contains(word))
+        };
+        let files = code
+            .digests()
+            .par_iter()
+            .filter(|(file, digest)| exhaustive || may_matter(digest) || own_files.contains(file));
         let (callers, hooks): (Vec<Vec<Caller>>, Vec<Hooks>) = files
             .map(|(file, _)| {
                 let file = code.file(*file);
-                let bodies = file.bodies().filter(|(class, function)| function.any(|expr| is_site(expr, *class, &catalog)));
-                (bodies.map(|(class, function)| Caller { class, function, record: Mutex::default() }).collect(), Hooks::read(file))
+                let bodies =
+                    file.bodies().filter(|(class, function)| function.any(|expr| is_site(expr, *class, &catalog)));
+                (
+                    bodies
+                        .map(|(class, function)| Caller {
+                            class,
+                            function,
+                            schedules: function.any(is_scheduled_command),
+                            record: Mutex::default(),
+                        })
+                        .collect(),
+                    Hooks::read(file),
+                )
             })
             .unzip();
         let hooks = hooks.into_iter().fold(Hooks::default(), Hooks::merged);
@@ -88,27 +104,51 @@ impl<'a> Surveyor<'a> {
     pub fn survey(&self, config: &Config) -> Survey {
         let records: Vec<Arc<Record>> = self.callers.par_iter().map(|caller| self.record(caller, config)).collect();
         let mut survey = Survey::default();
-        let mut classes: BTreeMap<&Name, (&Arc<Lineage>, Vec<&Dispatch>)> = self.catalog.classes.iter().map(|lineage| (&lineage.class.name, (lineage, Vec::new()))).collect();
+        let mut classes: BTreeMap<&Name, (&Arc<Lineage>, Vec<&Dispatch>)> =
+            self.catalog.classes.iter().map(|lineage| (&lineage.class.name, (lineage, Vec::new()))).collect();
         let (mut closures, mut distinct) = (Vec::new(), FxHashSet::default());
         for record in &records {
             for dispatch in &record.dispatches {
                 let class = dispatch.class.as_ref().map(|(lineage, _)| lineage);
                 match class {
-                    _ if !distinct.insert((class.map(|lineage| &lineage.class.name), dispatch.at, dispatch.via, dispatch.transaction, &dispatch.settings)) => {}
-                    Some(lineage) => classes.entry(&lineage.class.name).or_insert((lineage, Vec::new())).1.push(dispatch),
+                    _ if !distinct.insert((
+                        class.map(|lineage| &lineage.class.name),
+                        dispatch.at,
+                        dispatch.via,
+                        dispatch.transaction,
+                        &dispatch.settings,
+                    )) => {}
+                    Some(lineage) => {
+                        classes.entry(&lineage.class.name).or_insert((lineage, Vec::new())).1.push(dispatch)
+                    }
                     None if dispatch.via == Via::Inline => {}
-                    None => closures.push(Job { profile: None, dispatches: vec![dispatch.clone()], has_unseen_dispatches: false }),
+                    None => closures.push(Job {
+                        profile: None,
+                        dispatches: vec![dispatch.clone()],
+                        has_unseen_dispatches: false,
+                    }),
                 }
             }
-            survey.never_queued.extend(record.never_queued.iter().map(|(lineage, at)| (lineage.class.name.clone(), lineage.class.name_span, *at)));
+            survey.never_queued.extend(
+                record
+                    .never_queued
+                    .iter()
+                    .map(|(lineage, at)| (lineage.class.name.clone(), lineage.class.name_span, *at)),
+            );
             survey.routes.extend_from_slice(&record.routes);
             survey.forwards.extend_from_slice(&record.forwards);
-            survey.scheduled.extend_from_slice(&record.scheduled);
         }
         let classes: Vec<_> = classes.into_values().collect();
-        survey.jobs = classes.par_iter().filter_map(|(lineage, dispatches)| self.job(lineage, dispatches, config)).collect();
+        survey.jobs =
+            classes.par_iter().filter_map(|(lineage, dispatches)| self.job(lineage, dispatches, config)).collect();
         survey.jobs.extend(closures);
         survey
+    }
+
+    /// The words of each Artisan queue command that the scheduler runs.
+    pub fn scheduled(&self, config: &Config) -> Vec<Vec<Text>> {
+        let schedulers = self.callers.iter().filter(|caller| caller.schedules);
+        schedulers.flat_map(|caller| self.record(caller, config).scheduled.clone()).collect()
     }
 
     fn record(&self, caller: &Caller, config: &Config) -> Arc<Record> {
@@ -152,14 +192,24 @@ impl<'a> Surveyor<'a> {
         let profile = self.profile(lineage, kind, config);
         // A factory method, read by itself, builds a job that its callers were seen to dispatch.
         let followed: FxHashSet<Span> = with(|via| via != Via::Unseen).map(|site| site.built_at).collect();
-        let unseen: Vec<&Dispatch> = with(|via| via == Via::Unseen).filter(|site| kind != Kind::Listener && !followed.contains(&site.built_at)).collect();
+        let unseen: Vec<&Dispatch> = with(|via| via == Via::Unseen)
+            .filter(|site| kind != Kind::Listener && !followed.contains(&site.built_at))
+            .collect();
         let has_unseen_dispatches = !unseen.is_empty() && (kind == Kind::Job || !dispatches.is_empty());
         if dispatches.is_empty() {
             dispatches.extend(unseen.into_iter().cloned());
         }
         if dispatches.is_empty() && (kind == Kind::Listener || with(|via| via == Via::Inline).next().is_none()) {
             let (at, settings) = (profile.at, profile.settings.clone());
-            dispatches.push(Dispatch { class: None, via: Via::Undispatched, at, built_at: at, caller: Name::default(), transaction: None, settings });
+            dispatches.push(Dispatch {
+                class: None,
+                via: Via::Undispatched,
+                at,
+                built_at: at,
+                caller: Name::default(),
+                transaction: None,
+                settings,
+            });
         }
         Some(Job { profile: Some(profile), dispatches, has_unseen_dispatches })
     }
@@ -170,11 +220,21 @@ fn is_site(expr: &Expr, class: Option<&Arc<Class>>, catalog: &Catalog) -> bool {
     let is_queued = |name: &Name| catalog.may_hold(Word::of(name));
     let Some(call) = expr.as_call() else { return expr.as_class_name().is_some_and(is_queued) };
     match (&call.target, call.name.as_str()) {
-        _ if call.class().is_some_and(|class| is_queued(class) || is_facade(class, "Bus") || is_facade(class, "Queue")) => true,
+        _ if call
+            .class()
+            .is_some_and(|class| is_queued(class) || is_facade(class, "Bus") || is_facade(class, "Queue")) =>
+        {
+            true
+        }
         (Target::New(ClassRef::Own | ClassRef::Static), _) => class.is_some_and(|class| is_queued(&class.name)),
         (Target::Function | Target::Static(_), name) if name.starts_with("dispatch") => true,
         (_, "onqueue" | "onconnection" | "queue" | "later") => !call.is_on_this(),
-        (_, "command" | "exec") => call.first_arg().is_some_and(|first| first.any(|part| part.as_str().is_some_and(|text| text.contains("queue:")))),
-        _ => false,
+        _ => is_scheduled_command(expr),
     }
+}
+
+fn is_scheduled_command(expr: &Expr) -> bool {
+    let command =
+        expr.as_call().filter(|call| matches!(&*call.name, "command" | "exec")).and_then(|call| call.first_arg());
+    command.is_some_and(|command| command.any(|part| part.as_str().is_some_and(|text| text.contains("queue:"))))
 }

@@ -2,7 +2,7 @@
 
 use super::framework::Php;
 use super::settings::Reader;
-use super::{Feature, Kind, Version, backoff_list, names};
+use super::{Feature, Kind, Settings, Version, backoff_list, names};
 use crate::php::Lineage;
 use crate::php::ast::{Expr, ExprKind};
 use crate::php::eval::{Args, ObjectId};
@@ -29,13 +29,24 @@ pub enum UnreadReason {
     SetInConstructor,
     /// The given member has another value, and wins.
     Shadowed(Name),
+    /// The job fails at its first exception, so it never waits to retry.
+    OneException(Span),
+    /// A deadline replaces the count of attempts.
+    Deadline(Span),
 }
 
-const PUBLIC_SETTINGS: &[&str] = &["timeout", "tries", "backoff", "maxExceptions", "failOnTimeout", "uniqueFor", "queue", "connection"];
+const PUBLIC_SETTINGS: &[&str] =
+    &["timeout", "tries", "backoff", "maxExceptions", "failOnTimeout", "uniqueFor", "queue", "connection"];
 
-pub(super) fn find(php: &mut Php, lineage: &Arc<Lineage>, kind: Kind, object: ObjectId) -> Vec<Unread> {
+pub(super) fn find(
+    php: &mut Php,
+    lineage: &Arc<Lineage>,
+    kind: Kind,
+    object: ObjectId,
+    settings: &Settings,
+) -> Vec<Unread> {
     let version = php.host.config.version;
-    let mut found = Vec::new();
+    let mut found = defeated(lineage, settings);
     for property in lineage.properties().map(|member| member.item) {
         let name = property.name.as_str();
         let is_setting = PUBLIC_SETTINGS.contains(&name) && kind != Kind::Action;
@@ -46,24 +57,43 @@ pub(super) fn find(php: &mut Php, lineage: &Arc<Lineage>, kind: Kind, object: Ob
             None => continue,
         };
         // A mailable's public properties are also its view's data.
-        let is_data = property.class_type.is_some() || property.promoted || (kind == Kind::Mailable && property.default.is_none());
+        let is_data = property.class_type.is_some()
+            || property.promoted
+            || (kind == Kind::Mailable && property.default.is_none());
         let in_effect = lineage.property(name).is_some_and(|winner| std::ptr::eq(winner.item, property));
         if in_effect && !is_data && !reads_property(lineage, name) {
             found.push(Unread { member: format!("${name}").into(), at: property.span, reason });
         }
     }
     for method in lineage.methods().map(|member| member.item) {
-        let calls_it = |expr: &Expr| expr.as_call().is_some_and(|call| call.name == method.name && call.args.len() <= method.params.len() && call.is_on_own_class());
+        let calls_it = |expr: &Expr| {
+            expr.as_call().is_some_and(|call| {
+                call.name == method.name && call.args.len() <= method.params.len() && call.is_on_own_class()
+            })
+        };
         if let Some((written, instead)) = unread_method(&method.name, kind, version)
             && method.params.is_empty()
             && !lineage.methods().any(|other| other.item.any(calls_it))
         {
-            found.push(Unread { member: written.into(), at: method.name_span, reason: UnreadReason::NoSuchSetting(instead) });
+            found.push(Unread {
+                member: written.into(),
+                at: method.name_span,
+                reason: UnreadReason::NoSuchSetting(instead),
+            });
         }
     }
-    for attribute in lineage.sources().flat_map(|class| &class.attributes).filter(|_| !version.has(Feature::Attributes)) {
-        if let Some(name) = attribute.name.strip_prefix(names::ATTRIBUTES).filter(|name| !matches!(*name, "WithoutRelations" | "DeleteWhenMissingModels")) {
-            found.push(Unread { member: format!("#[{name}]").into(), at: attribute.span, reason: UnreadReason::NoSuchSetting(Some("a public property")) });
+    for attribute in lineage.sources().flat_map(|class| &class.attributes).filter(|_| !version.has(Feature::Attributes))
+    {
+        if let Some(name) = attribute
+            .name
+            .strip_prefix(names::ATTRIBUTES)
+            .filter(|name| !matches!(*name, "WithoutRelations" | "DeleteWhenMissingModels"))
+        {
+            found.push(Unread {
+                member: format!("#[{name}]").into(),
+                at: attribute.span,
+                reason: UnreadReason::NoSuchSetting(Some("a public property")),
+            });
         }
     }
     if kind == Kind::Listener {
@@ -71,6 +101,28 @@ pub(super) fn find(php: &mut Php, lineage: &Arc<Lineage>, kind: Kind, object: Ob
     }
     found.extend(shadowed(php, kind, object));
     found
+}
+
+/// Settings that another one leaves nothing to do.
+fn defeated(lineage: &Lineage, settings: &Settings) -> Vec<Unread> {
+    let backoff = settings.backoff.known().filter(|backoff| backoff.value.iter().any(|delay| delay.0 > 0));
+    let one_exception = settings.max_exceptions.known().filter(|limit| limit.value == 1);
+    let tries = settings.tries.known().filter(|tries| tries.value > 1);
+    let pairs = [
+        backoff
+            .zip(one_exception)
+            .map(|(backoff, limit)| ("backoff", backoff.at, UnreadReason::OneException(limit.at))),
+        tries
+            .zip(settings.retry_until.known())
+            .map(|(tries, deadline)| ("tries", tries.at, UnreadReason::Deadline(deadline.at))),
+    ];
+    let is_called = |name: &str| {
+        lineage.methods().any(|method| {
+            method.item.any(|expr| expr.as_call().is_some_and(|call| call.name == name && call.is_on_own_class()))
+        })
+    };
+    let unused = pairs.into_iter().flatten().filter(|(name, ..)| !reads_property(lineage, name) && !is_called(name));
+    unused.map(|(name, at, reason)| Unread { member: name.into(), at, reason }).collect()
 }
 
 fn unread_property(name: &str, kind: Kind, version: Version) -> Option<UnreadReason> {
@@ -100,19 +152,30 @@ fn unread_method(name: &str, kind: Kind, version: Version) -> Option<(&'static s
         "maxexceptions" => ("maxExceptions()", Some("public $maxExceptions")),
         "tries" if !version.has(Feature::TriesMethod(kind)) => ("tries()", Some("public $tries")),
         "retryafter" if version.has(Feature::Backoff) => ("retryAfter()", Some("backoff()")),
-        "backoff" if !version.has(Feature::Backoff) => ("backoff()", version.has(Feature::RetryAfterProperty).then_some("retryAfter()")),
-        "backoff" if !version.has(Feature::BackoffMethod(kind)) => ("backoff()", version.has(Feature::BackoffProperty(kind)).then_some("public $backoff")),
+        "backoff" if !version.has(Feature::Backoff) => {
+            ("backoff()", version.has(Feature::RetryAfterProperty).then_some("retryAfter()"))
+        }
+        "backoff" if !version.has(Feature::BackoffMethod(kind)) => {
+            ("backoff()", version.has(Feature::BackoffProperty(kind)).then_some("public $backoff"))
+        }
         "retryuntil" if !version.has(Feature::RetryUntil(kind)) => ("retryUntil()", None),
         "middleware" if !version.has(Feature::Middleware(kind)) => ("middleware()", None),
-        "viaqueue" if kind != Kind::Listener || !version.has(Feature::ViaQueue(kind)) => ("viaQueue()", Some("onQueue()").filter(|_| kind != Kind::Listener)),
-        "viaconnection" if kind != Kind::Listener || !version.has(Feature::ViaConnection(kind)) => ("viaConnection()", Some("onConnection()").filter(|_| kind != Kind::Listener)),
+        "viaqueue" if kind != Kind::Listener || !version.has(Feature::ViaQueue(kind)) => {
+            ("viaQueue()", Some("onQueue()").filter(|_| kind != Kind::Listener))
+        }
+        "viaconnection" if kind != Kind::Listener || !version.has(Feature::ViaConnection(kind)) => {
+            ("viaConnection()", Some("onConnection()").filter(|_| kind != Kind::Listener))
+        }
         _ => return None,
     })
 }
 
 /// Whether the class reads the property for purposes of its own.
 fn reads_property(lineage: &Lineage, name: &str) -> bool {
-    let names_it = |expr: &Expr| expr.as_own_property().is_some_and(|own| own == name) || matches!(&expr.kind, ExprKind::StaticProp(_, own) if own == name);
+    let names_it = |expr: &Expr| {
+        expr.as_own_property().is_some_and(|own| own == name)
+            || matches!(&expr.kind, ExprKind::StaticProp(_, own) if own == name)
+    };
     let mut reads = 0;
     for method in lineage.methods() {
         method.item.each(|expr| match &expr.kind {
@@ -132,8 +195,11 @@ fn set_in_constructor(php: &mut Php, lineage: &Arc<Lineage>, unconstructed: Obje
     let lost = |name: &&str| {
         let (before, after) = (php.property(unconstructed, name), php.property(constructed, name));
         let is_dependency = matches!(after.value.data, crate::php::eval::Data::Instance(_));
-        (after.value != before.value && !is_dependency && !reads_property(lineage, name))
-            .then(|| Unread { member: format!("${name}").into(), at: after.at, reason: UnreadReason::SetInConstructor })
+        (after.value != before.value && !is_dependency && !reads_property(lineage, name)).then(|| Unread {
+            member: format!("${name}").into(),
+            at: after.at,
+            reason: UnreadReason::SetInConstructor,
+        })
     };
     PUBLIC_SETTINGS.iter().chain(&["delay"]).filter_map(lost).filter(|unread| unread.at.written().is_some()).collect()
 }
@@ -148,13 +214,20 @@ fn shadowed(php: &mut Php, kind: Kind, object: ObjectId) -> Vec<Unread> {
         let (property, method) = (reader.property(name), reader.method(name)?);
         // A subclass that overrides its parent's choice means to.
         let (declared, defined) = (lineage.property(name)?.scope, lineage.method(name)?.scope);
-        let winner_is_nearer = !Arc::ptr_eq(declared, defined) && Arc::ptr_eq(if method_wins { defined } else { declared }, &lineage.class);
-        if backoff_list(&property.value)? == backoff_list(&method.value)? || winner_is_nearer || reads_property(lineage, name) {
+        let winner_is_nearer = !Arc::ptr_eq(declared, defined)
+            && Arc::ptr_eq(if method_wins { defined } else { declared }, &lineage.class);
+        if backoff_list(&property.value)? == backoff_list(&method.value)?
+            || winner_is_nearer
+            || reads_property(lineage, name)
+        {
             return None;
         }
         let (property, method) = ((format!("${name}"), property.at), (format!("{name}()"), method.at));
         let (loser, winner) = if method_wins { (property, method) } else { (method, property) };
         Some(Unread { member: loser.0.into(), at: loser.1, reason: UnreadReason::Shadowed(winner.0.into()) })
     };
-    [("tries", Feature::TriesMethod(kind)), ("backoff", Feature::BackoffMethod(kind))].into_iter().filter_map(both).collect()
+    [("tries", Feature::TriesMethod(kind)), ("backoff", Feature::BackoffMethod(kind))]
+        .into_iter()
+        .filter_map(both)
+        .collect()
 }

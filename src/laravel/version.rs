@@ -95,7 +95,9 @@ impl Version {
     pub fn newest_allowed(constraint: &str) -> Option<Version> {
         let newest = |range: &str| {
             let range = range.trim();
-            let bound = |text: &str| Version::locked(text.trim_start_matches(['^', '~', '=', '>', '<', ' ']).split([' ', ',']).next()?);
+            let bound = |text: &str| {
+                Version::locked(text.trim_start_matches(['^', '~', '=', '>', '<', ' ']).split([' ', ',']).next()?)
+            };
             if let Some((_, upper)) = range.split_once('<') {
                 let limit = bound(upper)?;
                 return Some(match limit.minor {

@@ -25,8 +25,10 @@ use shell::{Scope, Shell};
 /// What the user says about production, on the command line or in `queuelint.toml`.
 #[derive(Clone, Debug, Default)]
 pub struct Declared {
-    pub env_files: Vec<FileId>,
+    /// Weakest first: `[env]`, then `--env-file`, then `--env`.
     pub env: Layer,
+    pub env_files: Vec<FileId>,
+    pub options: Layer,
     pub workers: Vec<Text>,
     pub deploy_scripts: Vec<FileId>,
 }
@@ -59,8 +61,12 @@ pub struct Site<'a> {
 impl Operations {
     pub fn read(site: &Site, files: impl Iterator<Item = FileId>) -> Operations {
         let mut repo = Repo::new(site.code.sources, site.app, files, Environment::default());
-        let layers: Vec<Layer> = site.declared.env_files.iter().map(|file| repo.env_file(*file, Rank::Declared)).collect();
-        repo.declared = layers.into_iter().fold(Environment::default(), Environment::with).with(site.declared.env.clone());
+        let layers: Vec<Layer> =
+            site.declared.env_files.iter().map(|file| repo.env_file(*file, Rank::Declared)).collect();
+        repo.declared = layers
+            .into_iter()
+            .fold(Environment::default().with(site.declared.env.clone()), Environment::with)
+            .with(site.declared.options.clone());
         repo.commands = recipes::artisan_commands(site);
         let env = env_files::base(&repo).under(&repo.declared);
         let mut deployments = containers::deployments(&repo, site.packages.name.as_deref());
@@ -71,8 +77,22 @@ impl Operations {
         let mut set_aside = repo.set_aside.take();
         set_aside.extend(repo.files.iter().filter_map(|(file, _, aside)| Some((*file, (*aside)?))));
         set_aside.sort_unstable();
-        let files = repo.files.iter().filter(|(file, ..)| set_aside.binary_search_by_key(file, |(aside, _)| *aside).is_err()).map(|(file, ..)| *file).collect();
-        Operations { env, deployments, declared_workers, deploys, depth_monitor: repo.depth_monitor.get(), set_aside, files, problems: repo.problems.take() }
+        let files = repo
+            .files
+            .iter()
+            .filter(|(file, ..)| set_aside.binary_search_by_key(file, |(aside, _)| *aside).is_err())
+            .map(|(file, ..)| *file)
+            .collect();
+        Operations {
+            env,
+            deployments,
+            declared_workers,
+            deploys,
+            depth_monitor: repo.depth_monitor.get(),
+            set_aside,
+            files,
+            problems: repo.problems.take(),
+        }
     }
 }
 
@@ -80,8 +100,20 @@ impl Operations {
 fn launches(repo: &Repo, command: &Text) -> Vec<Launch> {
     let mut shell = Shell::new(repo, Scope::default());
     let words = shell.words(command);
-    if words.first().is_some_and(|first| Program::named(first).is_some()) { shell.artisan(&words) } else { shell.script(command) }
+    if words.first().is_some_and(|first| Program::named(first).is_some()) {
+        shell.artisan(&words)
+    } else {
+        shell.script(command)
+    }
     shell.trace.launches
+}
+
+pub fn is_ops_file(path: &str) -> bool {
+    roles::role(path).is_some()
+}
+
+pub fn is_ini_file(path: &str) -> bool {
+    matches!(roles::role(path), Some(roles::Role::Ini | roles::Role::Unit))
 }
 
 /// Whether a command line starts a worker.

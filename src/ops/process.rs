@@ -117,7 +117,15 @@ pub struct Keeper {
 impl Keeper {
     /// One process that is always started again, and never killed.
     pub fn new(manager: Manager, name: &str, at: Span) -> Keeper {
-        Keeper { manager, name: name.into(), at, last_line: None, restarts: Setting::builtin(true), grace: Setting::Unset, processes: Some(1) }
+        Keeper {
+            manager,
+            name: name.into(),
+            at,
+            last_line: None,
+            restarts: Setting::builtin(true),
+            grace: Setting::Unset,
+            processes: Some(1),
+        }
     }
 }
 
@@ -140,8 +148,12 @@ impl Container {
 
     /// Whether a volume at this path may cover `storage/framework/cache`.
     pub fn covers_cache(target: &str) -> bool {
-        let elsewhere = ["/etc", "/usr/local", "/var/log", "/var/run", "/run", "/tmp"].iter().any(|folder| target.starts_with(folder));
-        let sibling = ["/storage/app", "/storage/logs", "/public", "/.env", "/vendor", "/node_modules"].iter().any(|part| target.contains(part));
+        let elsewhere = ["/etc", "/usr/local", "/var/log", "/var/run", "/run", "/tmp"]
+            .iter()
+            .any(|folder| target.starts_with(folder));
+        let sibling = ["/storage/app", "/storage/logs", "/public", "/.env", "/vendor", "/node_modules"]
+            .iter()
+            .any(|part| target.contains(part));
         !elsewhere && !sibling
     }
 }

@@ -31,7 +31,9 @@ pub struct Repo<'a> {
 
 /// Whether a text names a worker.
 pub fn mentions_worker(text: &str) -> bool {
-    text.contains("queue:work") || text.contains("queue:listen") || (text.contains("horizon") && text.contains("artisan"))
+    text.contains("queue:work")
+        || text.contains("queue:listen")
+        || (text.contains("horizon") && text.contains("artisan"))
 }
 
 pub fn mentions_app(text: &str) -> bool {
@@ -39,19 +41,42 @@ pub fn mentions_app(text: &str) -> bool {
 }
 
 impl<'a> Repo<'a> {
-    pub fn new(sources: &'a Sources, app: &'a str, files: impl Iterator<Item = FileId>, declared: Environment) -> Repo<'a> {
-        let is_chart_template = |path: &str| path.rsplit_once("templates/").is_some_and(|(chart, _)| sources.find(&format!("{chart}Chart.yaml")).is_some());
+    pub fn new(
+        sources: &'a Sources,
+        app: &'a str,
+        files: impl Iterator<Item = FileId>,
+        declared: Environment,
+    ) -> Repo<'a> {
+        let is_chart_template = |path: &str| {
+            path.rsplit_once("templates/")
+                .is_some_and(|(chart, _)| sources.find(&format!("{chart}Chart.yaml")).is_some())
+        };
         let classify = |file: FileId| {
             let path = sources.path(file);
             let role = roles::role(path)?;
-            let judged = if role == Role::Yaml && is_chart_template(path) { &path.replace("templates/", "") } else { path };
+            let judged =
+                if role == Role::Yaml && is_chart_template(path) { &path.replace("templates/", "") } else { path };
             Some((file, role, roles::aside(judged, role, path::under(path, app))))
         };
         let files: Vec<_> = files.filter_map(classify).collect();
         let mut by_name: FxHashMap<_, Vec<_>> = FxHashMap::default();
-        files.iter().for_each(|(file, ..)| by_name.entry(path::file_name(sources.path(*file))).or_default().push(*file));
+        files
+            .iter()
+            .for_each(|(file, ..)| by_name.entry(path::file_name(sources.path(*file))).or_default().push(*file));
         let (scripts, claimed, set_aside, problems, depth_monitor) = Default::default();
-        Repo { sources, app, declared, commands: FxHashMap::default(), files, by_name, scripts, claimed, set_aside, problems, depth_monitor }
+        Repo {
+            sources,
+            app,
+            declared,
+            commands: FxHashMap::default(),
+            files,
+            by_name,
+            scripts,
+            claimed,
+            set_aside,
+            problems,
+            depth_monitor,
+        }
     }
 
     pub fn path(&self, file: FileId) -> &'a str {
@@ -69,7 +94,10 @@ impl<'a> Repo<'a> {
 
     /// The production files of these roles that nothing has claimed so far.
     pub fn unclaimed(&self, roles: &[Role]) -> Vec<FileId> {
-        let wanted = self.files.iter().filter(|(file, role, aside)| roles.contains(role) && aside.is_none() && !self.is_claimed(*file));
+        let wanted = self
+            .files
+            .iter()
+            .filter(|(file, role, aside)| roles.contains(role) && aside.is_none() && !self.is_claimed(*file));
         wanted.map(|(file, ..)| *file).collect()
     }
 
@@ -92,9 +120,23 @@ impl<'a> Repo<'a> {
 
     /// The text of a file that may not matter. If it cannot be read, its name decides whether that is reported.
     pub fn glance(&self, file: FileId) -> &'a str {
-        const TELLING: &[&str] = &["deploy", "worker", "workers", "queue", "horizon", "supervisor", "supervisord", "compose", "procfile", "dockerfile"];
+        const TELLING: &[&str] = &[
+            "deploy",
+            "worker",
+            "workers",
+            "queue",
+            "horizon",
+            "supervisor",
+            "supervisord",
+            "compose",
+            "procfile",
+            "dockerfile",
+        ];
         let name = path::file_name(self.path(file));
-        self.sources.read(file).map_err(|problem| path::has_word(name, TELLING).then(|| self.report(problem))).unwrap_or("")
+        self.sources
+            .read(file)
+            .map_err(|problem| path::has_word(name, TELLING).then(|| self.report(problem)))
+            .unwrap_or("")
     }
 
     /// The documents of a YAML text; if it is broken and about the app, that is reported.
@@ -117,19 +159,27 @@ impl<'a> Repo<'a> {
         let tail = written.rsplit([UNKNOWN, UNSET]).next().unwrap_or(written);
         let (wanted, name) = (path::join("", tail), path::file_name(tail));
         let is_bare = !written.contains(['/', '.']);
-        let copied = container.into_iter().flat_map(|container| &container.files).rev().find(|(target, _)| match is_bare {
-            true => path::file_name(target) == name && path::folder(target).ends_with("bin"),
-            false => *target == wanted,
-        });
+        let copied =
+            container.into_iter().flat_map(|container| &container.files).rev().find(|(target, _)| match is_bare {
+                true => path::file_name(target) == name && path::folder(target).ends_with("bin"),
+                false => *target == wanted,
+            });
         if copied.is_some() || is_bare {
             return copied.map(|(_, file)| *file);
         }
-        let shared = |a: &mut dyn Iterator<Item = &str>, b: &mut dyn Iterator<Item = &str>| a.zip(b).take_while(|(a, b)| a == b).count();
+        let shared = |a: &mut dyn Iterator<Item = &str>, b: &mut dyn Iterator<Item = &str>| {
+            a.zip(b).take_while(|(a, b)| a == b).count()
+        };
         let here = from.map_or(self.app, |from| self.folder(from));
         let fit = |file: &FileId| {
             let path = self.path(*file);
             let ending = shared(&mut path.rsplit('/'), &mut wanted.rsplit('/'));
-            (ending, path == path::join(here, tail), path == path::join(self.app, tail), shared(&mut path.split('/'), &mut here.split('/')))
+            (
+                ending,
+                path == path::join(here, tail),
+                path == path::join(self.app, tail),
+                shared(&mut path.split('/'), &mut here.split('/')),
+            )
         };
         // A system program may share its name with a script.
         let is_system = tail.starts_with("/usr/") && !name.contains('.') && !tail.starts_with("/usr/local/");

@@ -24,7 +24,22 @@ pub enum Role {
 }
 
 const TEMPLATE_WORDS: &[&str] = &["example", "sample", "dist", "template", "tpl", "tmpl", "j2", "stub", "default"];
-const DEVELOPMENT_WORDS: &[&str] = &["dev", "development", "local", "test", "tests", "testing", "devcontainer", "sail", "ddev", "lando", "gitpod", "e2e", "dusk", "cypress"];
+const DEVELOPMENT_WORDS: &[&str] = &[
+    "dev",
+    "development",
+    "local",
+    "test",
+    "tests",
+    "testing",
+    "devcontainer",
+    "sail",
+    "ddev",
+    "lando",
+    "gitpod",
+    "e2e",
+    "dusk",
+    "cypress",
+];
 pub const PRODUCTION_WORDS: &[&str] = &["prod", "production", "live"];
 
 pub fn role(path: &str) -> Option<Role> {
@@ -38,12 +53,18 @@ pub fn role(path: &str) -> Option<Role> {
     }
     let lower = name.to_ascii_lowercase();
     let mut parts: Vec<&str> = lower.split('.').collect();
-    while parts.len() > 1 && parts.last().is_some_and(|last| TEMPLATE_WORDS.contains(last) || PRODUCTION_WORDS.contains(last)) {
+    while parts.len() > 1
+        && parts.last().is_some_and(|last| TEMPLATE_WORDS.contains(last) || PRODUCTION_WORDS.contains(last))
+    {
         parts.pop();
     }
     let (stem, extension) = (parts[0], if parts.len() > 1 { parts[parts.len() - 1] } else { "" });
     Some(match (stem, extension) {
-        (_, "yml" | "yaml") if path.contains(".github/workflows/") || lower.contains("gitlab-ci") || path.starts_with(".gitlab/ci") => Role::Workflow,
+        (_, "yml" | "yaml")
+            if path.contains(".github/workflows/") || lower.contains("gitlab-ci") || path.starts_with(".gitlab/ci") =>
+        {
+            Role::Workflow
+        }
         (_, "yml" | "yaml") if has_word(name, &["compose", "stack"]) => Role::Compose,
         (_, "yml" | "yaml") => Role::Yaml,
         (_, "sh" | "bash") if !has_word(name, &["crontab"]) => Role::Script,
@@ -54,8 +75,12 @@ pub fn role(path: &str) -> Option<Role> {
         _ if has_word(name, &["dockerfile", "containerfile"]) => Role::Dockerfile,
         ("procfile", _) => Role::Procfile,
         ("makefile" | "gnumakefile", _) => Role::Makefile,
-        (_, "" | "cron" | "txt" | "crontab") if has_word(path, &["cron", "crontab", "crontabs"]) && stem != "run" => Role::Crontab,
-        ("run", "") if path::words(path).any(|word| ["s6", "service", "services", "sv", "runit"].contains(&&*word)) => Role::Service,
+        (_, "" | "cron" | "txt" | "crontab") if has_word(path, &["cron", "crontab", "crontabs"]) && stem != "run" => {
+            Role::Crontab
+        }
+        ("run", "") if path::words(path).any(|word| ["s6", "service", "services", "sv", "runit"].contains(&&*word)) => {
+            Role::Service
+        }
         ("artisan" | "license" | "readme" | "", _) => return None,
         (_, "") => Role::Script,
         _ => return None,
@@ -73,15 +98,24 @@ pub fn names_development(name: &str) -> bool {
 
 /// Why a file is no part of production, if its path tells. `inside` is its path within the app, if it is there.
 pub fn aside(path: &str, role: Role, inside: Option<&str>) -> Option<&'static str> {
-    let in_folder = |names: &[&str]| path::folder(path).split('/').any(|folder| names.iter().any(|name| name.eq_ignore_ascii_case(folder)));
-    let in_source = inside.is_some_and(|inside| ["app/", "resources/", "database/"].iter().any(|folder| inside.starts_with(folder)));
+    let in_folder = |names: &[&str]| {
+        path::folder(path).split('/').any(|folder| names.iter().any(|name| name.eq_ignore_ascii_case(folder)))
+    };
+    let in_source = inside
+        .is_some_and(|inside| ["app/", "resources/", "database/"].iter().any(|folder| inside.starts_with(folder)));
     match role {
         // A workflow named for its tests may deploy as well.
         Role::Workflow => has_word(file_name(path), &["dev", "development"]).then_some("development"),
         _ if names_development(path) || in_folder(&[".ci", ".circleci", ".husky"]) => Some("development or tests"),
-        _ if in_folder(&["doc", "docs", "documentation", "examples", "samples", "fixtures"]) => Some("documentation or examples"),
+        _ if in_folder(&["doc", "docs", "documentation", "examples", "samples", "fixtures"]) => {
+            Some("documentation or examples")
+        }
         _ if in_source || in_folder(&["stubs"]) => Some("a template for other apps"),
-        Role::Compose | Role::Yaml | Role::Script | Role::Dockerfile if in_folder(&["templates"]) && !in_folder(&["roles"]) => Some("a template for other apps"),
+        Role::Compose | Role::Yaml | Role::Script | Role::Dockerfile
+            if in_folder(&["templates"]) && !in_folder(&["roles"]) =>
+        {
+            Some("a template for other apps")
+        }
         _ => None,
     }
 }

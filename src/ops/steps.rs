@@ -97,7 +97,10 @@ impl Deploy {
         let named_so = has(&["deploy", "redeploy", "release", "prod", "ship", "envoy"]);
         Deploy {
             for_production: named_so || steps.iter().any(|step| step.for_production),
-            is_installer: path::has_word(path::file_name(&name), &["install", "installer", "setup", "init", "provision", "bootstrap"]),
+            is_installer: path::has_word(
+                path::file_name(&name),
+                &["install", "installer", "setup", "init", "provision", "bootstrap"],
+            ),
             name,
             at,
             steps,

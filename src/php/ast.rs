@@ -130,8 +130,16 @@ pub enum Stmt {
     Switch(Expr, Box<[(Option<Expr>, Block)]>),
     Foreach(Box<Foreach>),
     /// `while`, `do` and `for`; the updates of a `for` are separate so that `continue` does not skip them.
-    Loop { condition: Option<Expr>, body: Block, update: Block },
-    Try { body: Block, catches: Box<[Block]>, finally: Block },
+    Loop {
+        condition: Option<Expr>,
+        body: Block,
+        update: Block,
+    },
+    Try {
+        body: Block,
+        catches: Box<[Block]>,
+        finally: Block,
+    },
     Unset(Expr),
     Break,
     Continue,
@@ -341,11 +349,17 @@ impl Expr {
         match &self.kind {
             Null | Bool(_) | Int(_) | Float(_) | Str(_) | Var(_) | Const(_) | StaticProp(..) | ClassConst(..) => {}
             Template(parts) | Throw(parts) | Other(parts) => parts.iter().for_each(|part| part.walk(visit)),
-            Array(items) => items.iter().flat_map(|item| item.key.iter().chain([&item.value])).for_each(|part| part.walk(visit)),
+            Array(items) => {
+                items.iter().flat_map(|item| item.key.iter().chain([&item.value])).for_each(|part| part.walk(visit))
+            }
             Index(base, index) => [base].into_iter().chain(index).for_each(|part| part.walk(visit)),
             Prop(inner, _) | Cast(_, inner) | Include(inner) => inner.walk(visit),
-            Assign(left, _, right) | Binary(left, _, right) => [left, right].into_iter().for_each(|part| part.walk(visit)),
-            Ternary(condition, then, otherwise) => [condition].into_iter().chain(then).chain([otherwise]).for_each(|part| part.walk(visit)),
+            Assign(left, _, right) | Binary(left, _, right) => {
+                [left, right].into_iter().for_each(|part| part.walk(visit))
+            }
+            Ternary(condition, then, otherwise) => {
+                [condition].into_iter().chain(then).chain([otherwise]).for_each(|part| part.walk(visit))
+            }
             Match(subject, arms) => {
                 subject.walk(visit);
                 arms.iter().flat_map(|(tests, value)| tests.iter().chain([value])).for_each(|part| part.walk(visit));
@@ -379,7 +393,9 @@ impl Stmt {
             Stmt::Loop { condition, body, update } => {
                 condition.iter().map(Part::Expr).chain([Part::Block(body), Part::Block(update)]).for_each(part);
             }
-            Stmt::Try { body, catches, finally } => [body].into_iter().chain(catches).chain([finally]).for_each(|block| part(Part::Block(block))),
+            Stmt::Try { body, catches, finally } => {
+                [body].into_iter().chain(catches).chain([finally]).for_each(|block| part(Part::Block(block)))
+            }
             Stmt::Return(None) | Stmt::Break | Stmt::Continue => {}
         }
     }

@@ -24,9 +24,16 @@ impl<'a> Codebase<'a> {
                 None => {}
             }
         }
-        let mut declarations: Vec<_> = digests.iter().flat_map(|(file, digest)| digest.declares.iter().map(|word| (*word, *file))).collect();
+        let mut declarations: Vec<_> =
+            digests.iter().flat_map(|(file, digest)| digest.declares.iter().map(|word| (*word, *file))).collect();
         declarations.sort_unstable();
         Codebase { sources, index, digests, declarations, lineages: RwLock::default(), problems: Mutex::new(problems) }
+    }
+
+    /// Leaves files out of every search. What they declare can still be looked up by name.
+    pub fn without(mut self, is_excluded: impl Fn(FileId) -> bool) -> Codebase<'a> {
+        self.digests.retain(|(file, _)| !is_excluded(*file));
+        self
     }
 
     pub fn digests(&self) -> &[(FileId, &'a Digest)] {
@@ -63,12 +70,18 @@ impl<'a> Codebase<'a> {
         let expected = format!("/{}.php", super::short_name(name));
         let mut files: Vec<_> = self.declaring(name).collect();
         let namespace = name.rsplit('\\').nth(1).unwrap_or("");
-        files.sort_by_key(|file| self.sources.path(*file).strip_suffix(&expected).map_or(2, |folder| u8::from(!folder.ends_with(namespace))));
+        files.sort_by_key(|file| {
+            self.sources.path(*file).strip_suffix(&expected).map_or(2, |folder| u8::from(!folder.ends_with(namespace)))
+        });
         if name.starts_with("Illuminate\\") {
             return None;
         }
         files.into_iter().find_map(|file| {
-            self.glance(file).classes.iter().find(|class| class.name.eq_ignore_ascii_case(name)).inspect(|_| _ = self.file(file))
+            self.glance(file)
+                .classes
+                .iter()
+                .find(|class| class.name.eq_ignore_ascii_case(name))
+                .inspect(|_| _ = self.file(file))
         })
     }
 

@@ -84,7 +84,8 @@ impl Scanner {
         // Listing the spellings keeps the vectorised search, which case folding would turn off.
         for (word, pattern) in keywords {
             let capitalised = word[..1].to_ascii_uppercase() + &word[1..];
-            patterns.extend([word.to_string(), capitalised, word.to_ascii_uppercase()].map(|spelling| (spelling, pattern)));
+            patterns
+                .extend([word.to_string(), capitalised, word.to_ascii_uppercase()].map(|spelling| (spelling, pattern)));
         }
         for (group, needles) in groups.iter().enumerate() {
             for needle @ (Needle::Anywhere(text) | Needle::Call(text) | Needle::FreeCall(text)) in *needles {
@@ -94,7 +95,11 @@ impl Scanner {
         let mut builder = AhoCorasick::builder();
         builder.match_kind(MatchKind::LeftmostLongest).kind(Some(aho_corasick::AhoCorasickKind::NoncontiguousNFA));
         let words = builder.build(patterns.iter().map(|(text, _)| text)).expect("a few short patterns");
-        Scanner { words, patterns: patterns.into_iter().map(|(_, pattern)| pattern).collect(), scope: Finder::new("::") }
+        Scanner {
+            words,
+            patterns: patterns.into_iter().map(|(_, pattern)| pattern).collect(),
+            scope: Finder::new("::"),
+        }
     }
 
     pub fn digest(&self, code: &[u8]) -> Digest {
@@ -149,7 +154,8 @@ fn add_renamed_imports(code: &[u8], header_end: usize, digest: &mut Digest) {
     let is_blank = |at: Option<usize>| at.and_then(|at| code.get(at)).is_some_and(u8::is_ascii_whitespace);
     for at in memchr::memmem::find_iter(code, "as").chain(memchr::memmem::find_iter(code, "AS")) {
         if is_blank(at.checked_sub(1)) && is_blank(Some(at + 2)) {
-            let (original, alias) = (trailing_word(code[..at].trim_ascii_end()), Word::of_bytes(next_name(&code[at + 2..]).0));
+            let (original, alias) =
+                (trailing_word(code[..at].trim_ascii_end()), Word::of_bytes(next_name(&code[at + 2..]).0));
             if digest.supertypes.contains(&alias) {
                 push(&mut digest.supertypes, original);
             }

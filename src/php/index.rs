@@ -57,7 +57,8 @@ impl Index {
 }
 
 fn digest(sources: &Sources, scanner: &Scanner, file: FileId, buffer: &mut Vec<u8>) -> Result<Digest, Problem> {
-    let code = sources.peek(file, MAX_SCANNED_BYTES, buffer).map_err(|error| Problem::new(Span::start_of(file), error))?;
+    let code =
+        sources.peek(file, MAX_SCANNED_BYTES, buffer).map_err(|error| Problem::new(Span::start_of(file), error))?;
     let digest = scanner.digest(code);
     if digest.has_any_needle() {
         sources.keep(file, code);

@@ -34,7 +34,13 @@ pub struct Member<'a, T> {
 
 impl Lineage {
     pub fn of(class: &Arc<Class>, code: &Codebase) -> Lineage {
-        let mut lineage = Lineage { class: class.clone(), ancestors: Vec::new(), names: vec![class.name.clone()], external_parent: None, incomplete: false };
+        let mut lineage = Lineage {
+            class: class.clone(),
+            ancestors: Vec::new(),
+            names: vec![class.name.clone()],
+            external_parent: None,
+            incomplete: false,
+        };
         lineage.add(class, class, code);
         lineage
     }
@@ -77,7 +83,9 @@ impl Lineage {
     }
 
     fn members<'a, T: 'a>(&'a self, of: impl Fn(&'a Class) -> &'a [T]) -> impl Iterator<Item = Member<'a, T>> {
-        self.ancestors.iter().flat_map(move |ancestor| of(&ancestor.source).iter().map(|item| Member { item, scope: &ancestor.scope }))
+        self.ancestors
+            .iter()
+            .flat_map(move |ancestor| of(&ancestor.source).iter().map(|item| Member { item, scope: &ancestor.scope }))
     }
 
     pub fn methods(&self) -> impl Iterator<Item = Member<'_, Arc<Function>>> {
@@ -91,10 +99,14 @@ impl Lineage {
     /// `name` is in lower case.
     pub fn method(&self, name: &str) -> Option<Member<'_, Arc<Function>>> {
         self.ancestors.iter().find_map(|ancestor| {
-            let own = |class: &'_ Class, name: &str| class.methods.iter().position(|method| method.name == name && !method.is_abstract);
+            let own = |class: &'_ Class, name: &str| {
+                class.methods.iter().position(|method| method.name == name && !method.is_abstract)
+            };
             let aliased = || {
                 let alias = ancestor.source.trait_aliases.iter().find(|alias| alias.name == name)?;
-                let is_origin = |class: &&Arc<Class>| class.kind == ClassKind::Trait && alias.from.as_ref().is_none_or(|from| *from == class.name);
+                let is_origin = |class: &&Arc<Class>| {
+                    class.kind == ClassKind::Trait && alias.from.as_ref().is_none_or(|from| *from == class.name)
+                };
                 self.sources().filter(is_origin).find_map(|class| Some(&class.methods[own(class, &alias.method)?]))
             };
             let item = own(&ancestor.source, name).map(|at| &ancestor.source.methods[at]).or_else(aliased)?;

@@ -58,7 +58,9 @@ impl Environment {
         let names = first.layers.iter().flat_map(|layer| layer.keys());
         let agreed = names.filter_map(|name| {
             let variable = first.get(name)?;
-            let same = |other: &&Environment| other.get(name).is_some_and(|other| other.value.as_str() == variable.value.as_str());
+            let same = |other: &&Environment| {
+                other.get(name).is_some_and(|other| other.value.as_str() == variable.value.as_str())
+            };
             environments.iter().all(same).then(|| (name.clone(), variable.clone()))
         });
         Environment::default().with(agreed.collect::<Layer>())

@@ -86,7 +86,8 @@ impl Sources {
 
     /// A repository that exists only in memory, for tests and fuzzing.
     pub fn in_memory(files: &[(&str, &str)]) -> Sources {
-        let mut walked: Vec<_> = files.iter().map(|(path, text)| File::new(path.to_string(), Access::Regular, Some(text))).collect();
+        let mut walked: Vec<_> =
+            files.iter().map(|(path, text)| File::new(path.to_string(), Access::Regular, Some(text))).collect();
         walked.sort_by(|a, b| a.path.cmp(&b.path));
         Sources::of(PathBuf::from("/nonexistent"), walked)
     }
@@ -132,7 +133,8 @@ impl Sources {
     /// Like `find`, but also sees what git ignores.
     pub fn open(&self, path: &str) -> Option<FileId> {
         self.find(path).or_else(|| {
-            let exists = !path.starts_with("..") && self.root.join(path).symlink_metadata().is_ok_and(|meta| !meta.is_dir());
+            let exists =
+                !path.starts_with("..") && self.root.join(path).symlink_metadata().is_ok_and(|meta| !meta.is_dir());
             exists.then(|| self.add(path, Access::Unchecked, None))
         })
     }
@@ -140,7 +142,9 @@ impl Sources {
     /// A file that the user named, by its absolute path.
     pub fn open_named(&self, absolute: &Path) -> FileId {
         let path = path::relative(&self.root, absolute);
-        self.find(&path).filter(|id| self.file(*id).access == Access::Regular).unwrap_or_else(|| self.add(&path, Access::Named, None))
+        self.find(&path)
+            .filter(|id| self.file(*id).access == Access::Regular)
+            .unwrap_or_else(|| self.add(&path, Access::Named, None))
     }
 
     /// Gives text from the command line a place, so that findings can point at it.
@@ -162,16 +166,20 @@ impl Sources {
         &self.file(id).path
     }
 
+    pub fn is_in_memory(&self, id: FileId) -> bool {
+        self.file(id).access == Access::Memory
+    }
+
     /// `None` for text from the command line.
     pub fn disk_path(&self, id: FileId) -> Option<PathBuf> {
         let file = self.file(id);
         let mut path = self.root.clone();
         for part in file.path.split('/') {
             if part == ".." {
-path.pop();
-} else {
-path.push(part);
-}
+                path.pop();
+            } else {
+                path.push(part);
+            }
         }
         (file.access != Access::Memory).then_some(path)
     }

@@ -18,7 +18,8 @@ impl Seconds {
         let mut rest = Some(text.trim()).filter(|rest| !rest.is_empty())?;
         let mut total = 0.0;
         while !rest.is_empty() {
-            let (number, tail) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(rest.len()));
+            let (number, tail) =
+                rest.split_at(rest.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(rest.len()));
             let tail = tail.trim_start();
             let (unit, tail) = tail.split_at(tail.find(|c: char| !c.is_ascii_alphabetic()).unwrap_or(tail.len()));
             let scale = match unit {

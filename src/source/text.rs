@@ -164,7 +164,9 @@ impl Text {
             let part = Span { file: run.file, start, end: end.max(start) };
             match (span, part.written()) {
                 (None, written) => span = written,
-                (Some(so_far), Some(part)) if (so_far.end..so_far.end + CLOSE).contains(&part.start) => span = Some(so_far.to(part)),
+                (Some(so_far), Some(part)) if (so_far.end..so_far.end + CLOSE).contains(&part.start) => {
+                    span = Some(so_far.to(part))
+                }
                 _ => {}
             }
         }
@@ -202,7 +204,8 @@ mod tests {
 
     #[test]
     fn a_substituted_value_points_into_its_own_file() {
-        let text = Text::of_file("--timeout={{ t }}", FileId(0)).substitute("{{", "}}", |_| Text::of_file("600", FileId(1)));
+        let text =
+            Text::of_file("--timeout={{ t }}", FileId(0)).substitute("{{", "}}", |_| Text::of_file("600", FileId(1)));
         assert_eq!(text.as_str(), "--timeout=600");
         assert_eq!(text.slice(10..13).span(), Span::new(FileId(1), 0..3));
         assert_eq!(text.span(), Span::new(FileId(0), 0..10));

@@ -4,7 +4,8 @@ use std::path::Path;
 use std::sync::Mutex;
 
 /// Never holds an app's own source or its production setup.
-const SKIPPED_ANYWHERE: &[&str] = &[".git", "vendor", "node_modules", "tests", "__tests__", ".idea", ".vscode", ".terraform"];
+const SKIPPED_ANYWHERE: &[&str] =
+    &[".git", "vendor", "node_modules", "tests", "__tests__", ".idea", ".vscode", ".terraform"];
 
 /// Assets, translations, run-time data and patched dependencies, when they sit beside `artisan`.
 const SKIPPED_IN_APP: &[&str] = &[
@@ -23,10 +24,13 @@ const SKIPPED_IN_APP: &[&str] = &[
 ];
 
 fn is_skipped(folder: &Path) -> bool {
-    let beside_artisan = |name: &str| folder.ancestors().nth(name.split('/').count()).is_some_and(|app| app.join("artisan").exists());
+    let beside_artisan =
+        |name: &str| folder.ancestors().nth(name.split('/').count()).is_some_and(|app| app.join("artisan").exists());
     let name = folder.file_name().and_then(|name| name.to_str()).unwrap_or("");
     SKIPPED_ANYWHERE.contains(&name)
-        || SKIPPED_IN_APP.iter().any(|skipped| path::file_name(skipped) == name && folder.ends_with(skipped) && beside_artisan(skipped))
+        || SKIPPED_IN_APP
+            .iter()
+            .any(|skipped| path::file_name(skipped) == name && folder.ends_with(skipped) && beside_artisan(skipped))
 }
 
 /// Lists the files under the absolute folder `root`. Links are not followed.

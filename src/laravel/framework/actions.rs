@@ -28,7 +28,10 @@ pub(in crate::laravel) fn decorate(php: &mut Php, lineage: &Arc<Lineage>, span: 
     php.set_property(job, "action", Data::Object(action).into(), span);
     for (setting, property, method) in SETTINGS {
         let slot = match lineage.method(method) {
-            Some(found) => Slot { at: found.item.name_span, value: php.call_method(action, method, &Args::unknown()).unwrap_or_default() },
+            Some(found) => Slot {
+                at: found.item.name_span,
+                value: php.call_method(action, method, &Args::unknown()).unwrap_or_default(),
+            },
             None => php.property(action, property),
         };
         php.set_property(job, setting, slot.value, slot.at);

@@ -16,10 +16,18 @@ pub(super) fn wants_arguments(php: &Php, call: &Call) -> bool {
     let takes_job = call.first_arg().is_some_and(|first| first.as_str().is_none());
     match (call.class(), call.name.as_str()) {
         (Some(class), _) if is_facade(class, "Bus") || is_facade(class, "Queue") => true,
-        (Some(class), _) if php.host.tracks(class) => !call.args.is_empty() && php.code.lineage(class).is_some_and(|lineage| takes_settings(&lineage)),
-        (_, "onqueue" | "onconnection" | "allonqueue" | "allonconnection" | "delay" | "through" | "chain" | "job" | "withchain") => true,
+        (Some(class), _) if php.host.tracks(class) => {
+            !call.args.is_empty() && php.code.lineage(class).is_some_and(|lineage| takes_settings(&lineage))
+        }
+        (
+            _,
+            "onqueue" | "onconnection" | "allonqueue" | "allonconnection" | "delay" | "through" | "chain" | "job"
+            | "withchain",
+        ) => true,
         (_, "queue" | "later" | "queueon" | "lateron" | "pushon" | "bulk") => true,
-        (_, "command") => call.first_arg().is_some_and(|first| first.any(|part| part.as_str().is_some_and(|text| text.contains("queue:")))),
+        (_, "command") => call
+            .first_arg()
+            .is_some_and(|first| first.any(|part| part.as_str().is_some_and(|text| text.contains("queue:")))),
         (_, name) => name.starts_with("dispatch") && takes_job && !matches!(call.target, Target::Static(_)),
     }
 }
@@ -30,8 +38,12 @@ fn takes_settings(lineage: &Lineage) -> bool {
     lineage.methods().filter(|method| method.item.name == "__construct").any(|constructor| {
         constructor.item.params.iter().any(|param| param.promoted && SETTINGS.contains(&&*param.name))
             || constructor.item.any(|expr| match &expr.kind {
-                ExprKind::Assign(target, _, value) => target.as_own_property().is_some_and(|name| SETTINGS.contains(&&**name)) && varies(value),
-                ExprKind::Call(call) => matches!(&*call.name, "onqueue" | "onconnection" | "delay") && call.first_arg().is_some_and(varies),
+                ExprKind::Assign(target, _, value) => {
+                    target.as_own_property().is_some_and(|name| SETTINGS.contains(&&**name)) && varies(value)
+                }
+                ExprKind::Call(call) => {
+                    matches!(&*call.name, "onqueue" | "onconnection" | "delay") && call.first_arg().is_some_and(varies)
+                }
                 _ => false,
             })
     })
@@ -42,9 +54,15 @@ pub(super) fn call(php: &mut Php, call: &Invocation) -> Option<Value> {
     match &call.receiver {
         Receiver::New(_) => None,
         Receiver::Function => send(php, call),
-        Receiver::Static(class) if is_facade(class, "Bus") && call.name == "dispatch" => Some(dispatch(php, &call.args.first(), Via::Bus, call.span)),
+        Receiver::Static(class) if is_facade(class, "Bus") && call.name == "dispatch" => {
+            Some(dispatch(php, &call.args.first(), Via::Bus, call.span))
+        }
         Receiver::Static(class) if is_facade(class, "Bus") && matches!(call.name, "batch" | "chain") => {
-            let jobs = if call.args.positional.len() > 1 { Array::list(call.args.positional.clone()).into() } else { call.args.first() };
+            let jobs = if call.args.positional.len() > 1 {
+                Array::list(call.args.positional.clone()).into()
+            } else {
+                call.args.first()
+            };
             Some(group(php, if call.name == "batch" { BATCH } else { CHAIN }, &jobs, call))
         }
         Receiver::Static(class) if is_facade(class, "Queue") => queue_facade(php, call),
@@ -52,7 +70,9 @@ pub(super) fn call(php: &mut Php, call: &Invocation) -> Option<Value> {
             let command = Data::Object(php.allocate(&CLOSURE.into(), None, call.span)).into();
             Some(dispatch(php, &command, Via::Dispatch, call.span))
         }
-        Receiver::Static(class) => dispatchable(php, class, call).or_else(|| (!defines(php, class, call)).then(|| send(php, call)).flatten()),
+        Receiver::Static(class) => {
+            dispatchable(php, class, call).or_else(|| (!defines(php, class, call)).then(|| send(php, call)).flatten())
+        }
         Receiver::Method(base) => match &base.data {
             Data::Object(object) => on_object(php, *object, call),
             Data::Instance(class) if defines(php, class, call) => None,
@@ -64,7 +84,8 @@ pub(super) fn call(php: &mut Php, call: &Invocation) -> Option<Value> {
 
 /// Whether the app has its own version of this method, which is then followed instead.
 fn defines(php: &Php, class: &Name, call: &Invocation) -> bool {
-    call.args.all().any(|value| !objects_in(value).is_empty()) && php.code.lineage(class).is_some_and(|lineage| lineage.method(call.name).is_some())
+    call.args.all().any(|value| !objects_in(value).is_empty())
+        && php.code.lineage(class).is_some_and(|lineage| lineage.method(call.name).is_some())
 }
 
 fn object(id: ObjectId) -> Value {
@@ -93,7 +114,11 @@ fn as_jobs(php: &mut Php, value: &Value, at: Span) -> Value {
             run_later(php, option);
             object(php.allocate(&CLOSURE.into(), None, at))
         }
-        Data::Array(items) => Array::list(items.entries().map(|entry| Entry { value: as_jobs(php, &entry.value, at), ..entry.clone() })).with_open(items.open).into(),
+        Data::Array(items) => {
+            Array::list(items.entries().map(|entry| Entry { value: as_jobs(php, &entry.value, at), ..entry.clone() }))
+                .with_open(items.open)
+                .into()
+        }
         _ => option.clone(),
     })
 }
@@ -108,7 +133,12 @@ fn dispatch(php: &mut Php, job: &Value, via: Via, at: Span) -> Value {
 fn group(php: &mut Php, class: &str, jobs: &Value, call: &Invocation) -> Value {
     let jobs = as_jobs(php, jobs, call.span);
     let group = php.allocate(&class.into(), None, call.span);
-    php.set_property(group, "jobs", if jobs.as_object().is_some() { Array::list([jobs]).into() } else { jobs }, call.span);
+    php.set_property(
+        group,
+        "jobs",
+        if jobs.as_object().is_some() { Array::list([jobs]).into() } else { jobs },
+        call.span,
+    );
     dispatch(php, &object(group), Via::Dispatch, Span { end: call.syntax.name_span.end, ..call.span })
 }
 
@@ -121,16 +151,22 @@ fn dispatchable(php: &mut Php, class: &Name, call: &Invocation) -> Option<Value>
         _ => return None,
     };
     // `parent::dispatch()` builds the class that was called.
-    let forwarded = matches!(call.syntax.target, Target::Static(crate::php::ast::ClassRef::Own | crate::php::ast::ClassRef::Parent));
+    let forwarded = matches!(
+        call.syntax.target,
+        Target::Static(crate::php::ast::ClassRef::Own | crate::php::ast::ClassRef::Parent)
+    );
     let named = php.code.lineage(class)?;
     if named.method(call.name).is_some() {
         return None;
     }
-    let lineage = php.called_class().filter(|_| forwarded).and_then(|called| php.code.lineage(&called)).unwrap_or(named);
+    let lineage =
+        php.called_class().filter(|_| forwarded).and_then(|called| php.code.lineage(&called)).unwrap_or(named);
     let args = if call.name == "withchain" { Args::unknown() } else { call.args.skip(skipped) };
     let job = match () {
         _ if lineage.is_any(names::ACTION) => object(decorate(php, &lineage, call.span)),
-        _ if php.host.tracks(&lineage.class.name) || lineage.is_any(names::DISPATCHABLE) => object(php.construct(&lineage, &args, call.span)),
+        _ if php.host.tracks(&lineage.class.name) || lineage.is_any(names::DISPATCHABLE) => {
+            object(php.construct(&lineage, &args, call.span))
+        }
         _ => return None,
     };
     Some(match call.name {
@@ -159,7 +195,9 @@ fn send(php: &mut Php, call: &Invocation) -> Option<Value> {
         "commit" | "rollback" => sites::set_transaction(php, None),
         "command" | "exec" if !is_function => schedule_command(php, call)?,
         "job" if !is_function => schedule_job(php, call)?,
-        "dispatch" if is_function && is_closure => return Some(dispatch(php, &first, Via::Dispatch, call.syntax.name_span)),
+        "dispatch" if is_function && is_closure => {
+            return Some(dispatch(php, &first, Via::Dispatch, call.syntax.name_span));
+        }
         _ => {
             let job = call.args.all().filter(|value| !objects_in(value).is_empty()).last()?.clone();
             return send_job(php, &job, call, at);
@@ -171,16 +209,26 @@ fn send(php: &mut Php, call: &Invocation) -> Option<Value> {
 fn send_job(php: &mut Php, job: &Value, call: &Invocation, at: Span) -> Option<Value> {
     let via = match call.name {
         "dispatch" | "dispatchtoqueue" | "dispatch_if" | "event" | "broadcast" | "notify" | "send" => Via::Dispatch,
-        "dispatch_sync" | "dispatch_now" | "dispatchsync" | "dispatchnow" | "dispatchafterresponse" | "notifynow" | "sendnow" | "call" => Via::Inline,
+        "dispatch_sync"
+        | "dispatch_now"
+        | "dispatchsync"
+        | "dispatchnow"
+        | "dispatchafterresponse"
+        | "notifynow"
+        | "sendnow"
+        | "call" => Via::Inline,
         "queue" | "later" | "queueon" | "lateron" | "onqueue" => {
-            let given = |position, name| call.args.get(position, name).filter(|value| objects_in(value).is_empty()).cloned();
+            let given =
+                |position, name| call.args.get(position, name).filter(|value| objects_in(value).is_empty()).cloned();
             let (queue, delay) = match call.name {
                 "queue" => (given(1, "queue"), None),
                 "later" => (given(2, "queue"), given(0, "delay")),
                 _ => (given(0, "queue"), given(1, "delay")),
             };
             for mailable in objects_in(job) {
-                for (name, value) in [("queue", &queue), ("delay", &delay), ("queuedByCall", &Some(Data::Bool(true).into()))] {
+                for (name, value) in
+                    [("queue", &queue), ("delay", &delay), ("queuedByCall", &Some(Data::Bool(true).into()))]
+                {
                     value.iter().for_each(|value| php.set_property(mailable, name, value.clone(), at));
                 }
             }
@@ -257,10 +305,16 @@ fn on_object(php: &mut Php, id: ObjectId, call: &Invocation) -> Option<Value> {
 
 fn queue_facade(php: &mut Php, call: &Invocation) -> Option<Value> {
     let (first, at) = (call.args.first(), call.span);
-    let route = |from: Name, connection: &Value, queue: &Value| QueueRoute { from, connection: connection.setting(at, Value::name), queue: queue.setting(at, Value::name) };
+    let route = |from: Name, connection: &Value, queue: &Value| QueueRoute {
+        from,
+        connection: connection.setting(at, Value::name),
+        queue: queue.setting(at, Value::name),
+    };
     let connection = call.args.value(2, "connection");
     let listed = |single: &str| -> Vec<QueueRoute> {
-        let Some(map) = first.as_array() else { return Vec::from_iter(first.name().map(|from| route(from, &connection, &call.args.value(1, single)))) };
+        let Some(map) = first.as_array() else {
+            return Vec::from_iter(first.name().map(|from| route(from, &connection, &call.args.value(1, single))));
+        };
         let entry = |(key, entry): (&Key, &Entry)| match entry.value.as_array() {
             Some(pair) => route(key.value().text(), &pair.get("0"), &pair.get("1")),
             None => route(key.value().text(), &connection, &entry.value),
@@ -292,7 +346,13 @@ fn push(php: &mut Php, connection: Slot, call: &Invocation) -> Option<Value> {
     for job in objects_in(&jobs) {
         php.set_property(job, "delay", delay.map_or(Value::NULL, |delay| call.args.value(delay, "delay")), call.span);
     }
-    sites::note(php, &jobs, Via::Push, call.span, &Placement::Force([connection, Slot { value: call.args.value(queue, "queue"), at: call.span }]));
+    sites::note(
+        php,
+        &jobs,
+        Via::Push,
+        call.span,
+        &Placement::Force([connection, Slot { value: call.args.value(queue, "queue"), at: call.span }]),
+    );
     Some(Value::UNKNOWN)
 }
 
@@ -303,17 +363,25 @@ fn schedule_job(php: &mut Php, call: &Invocation) -> Option<()> {
     }
     job.as_object()?;
     let at = call.own_span();
-    let given = [(2, "connection"), (1, "queue")].map(|(position, name)| Slot { value: call.args.value(position, name), at });
+    let given =
+        [(2, "connection"), (1, "queue")].map(|(position, name)| Slot { value: call.args.value(position, name), at });
     sites::note(php, &job, Via::Dispatch, at, &Placement::Prefer(given));
     Some(())
 }
 
 fn schedule_command(php: &mut Php, call: &Invocation) -> Option<()> {
     let sources = php.code.sources;
-    let locate = |text: &str, span: Option<Span>| span.and_then(Span::written).map_or(Text::plain(text), |span| Text::aligned(text, &Text::at(sources.slice(span), span)));
+    let locate = |text: &str, span: Option<Span>| {
+        span.and_then(Span::written)
+            .map_or(Text::plain(text), |span| Text::aligned(text, &Text::at(sources.slice(span), span)))
+    };
     let command = call.args.first();
     let line = locate(&command.text(), command.origin.literal.or(call.syntax.first_arg().map(|first| first.span)));
-    let mut words: Vec<Text> = line.split_whitespace().skip_while(|word| !word.starts_with("queue:")).map(|word| line.part(word.trim_matches(['"', '\'']))).collect();
+    let mut words: Vec<Text> = line
+        .split_whitespace()
+        .skip_while(|word| !word.starts_with("queue:"))
+        .map(|word| line.part(word.trim_matches(['"', '\''])))
+        .collect();
     words.first()?;
     let parameters = call.args.value(1, "parameters");
     for (key, entry) in parameters.as_array().into_iter().flat_map(Array::iter) {

@@ -14,10 +14,16 @@ pub(super) fn call(php: &mut Php, call: &Invocation) -> Option<Value> {
     };
     match (&call.receiver, call.name) {
         (Receiver::Function, "collect") => Some(first.map(wrap)),
-        (Receiver::New(class) | Receiver::Static(class), "" | "make" | "wrap") if class == r"Illuminate\Support\Collection" => Some(first.map(wrap)),
+        (Receiver::New(class) | Receiver::Static(class), "" | "make" | "wrap")
+            if class == r"Illuminate\Support\Collection" =>
+        {
+            Some(first.map(wrap))
+        }
         (Receiver::Static(class), "wrap") if is_facade(class, "Arr") => Some(first.map(wrap)),
         (Receiver::Static(class), "random") if is_facade(class, "Arr") => Some(first.index(&Value::UNKNOWN)),
-        (Receiver::Method(base), "map") if base.as_object().is_none() && matches!(first.data, Data::Closure(_)) => Some(php.map_array(base, &first, true)),
+        (Receiver::Method(base), "map") if base.as_object().is_none() && matches!(first.data, Data::Closure(_)) => {
+            Some(php.map_array(base, &first, true))
+        }
         (Receiver::Method(base), _) => method(php, base, base.as_array()?, call),
         _ => None,
     }
@@ -28,7 +34,9 @@ fn method(php: &mut Php, base: &Value, array: &Array, call: &Invocation) -> Opti
     Some(match call.name {
         "all" | "toarray" | "collect" | "unique" | "sort" => base.clone(),
         "values" => Array::list(array.entries().cloned()).with_open(array.open).into(),
-        "keys" => Array::list(array.iter().map(|(key, entry)| Entry { value: key.value(), ..entry.clone() })).with_open(array.open).into(),
+        "keys" => Array::list(array.iter().map(|(key, entry)| Entry { value: key.value(), ..entry.clone() }))
+            .with_open(array.open)
+            .into(),
         "filter" => php.filter_array(base, call.args.get(0, "callback")),
         "reject" | "take" | "slice" | "shuffle" | "reverse" => array.loosened().into(),
         "random" => base.index(&Value::UNKNOWN),

@@ -1,10 +1,10 @@
 //! `env()`, `config()`, the container and other small helpers.
 
 use super::Php;
-use crate::source::path::matches_wildcard;
 use crate::laravel::names::is_facade;
 use crate::php::eval::{Args, Array, Data, Invocation, Receiver, Value};
 use crate::php::short_name;
+use crate::source::path::matches_wildcard;
 use crate::source::{Name, path};
 
 const APPLICATION: &str = r"Illuminate\Foundation\Application";
@@ -17,11 +17,13 @@ pub(super) fn call(php: &mut Php, call: &Invocation) -> Option<Value> {
         Receiver::Static(class) if is_facade(class, "App") => application(php, call),
         Receiver::Static(class) if is_facade(class, "Env") && call.name == "get" => Some(env(php, call.args)),
         Receiver::Static(class) if is_facade(class, "Str") => string(call),
-        Receiver::Method(Value { data: Data::Instance(class), .. }) if class.starts_with(r"Illuminate\") => match short_name(class) {
-            "Repository" if class.contains(r"\Config\") => repository(php, call),
-            "Application" | "Container" => application(php, call),
-            _ => None,
-        },
+        Receiver::Method(Value { data: Data::Instance(class), .. }) if class.starts_with(r"Illuminate\") => {
+            match short_name(class) {
+                "Repository" if class.contains(r"\Config\") => repository(php, call),
+                "Application" | "Container" => application(php, call),
+                _ => None,
+            }
+        }
         Receiver::Method(_) if call.syntax.is_on_own_property("app") => application(php, call),
         _ => None,
     }
@@ -33,7 +35,9 @@ fn instance(class: &str) -> Value {
 
 fn function(php: &mut Php, call: &Invocation) -> Option<Value> {
     let first = call.args.first();
-    let in_app = |folder: &str| Value::string(&format!("/{}", path::join(&path::join(php.host.config.app, folder), &first.text())));
+    let in_app = |folder: &str| {
+        Value::string(&format!("/{}", path::join(&path::join(php.host.config.app, folder), &first.text())))
+    };
     Some(match call.name {
         "env" => env(php, call.args),
         "getenv" => env(php, &Args::of([first, Data::Bool(false).into()])),
@@ -50,7 +54,9 @@ fn function(php: &mut Php, call: &Invocation) -> Option<Value> {
             php.call_value(&call.args.value(1, "callback"), &Args::of([first.clone()]));
             first
         }
-        "with" => call.args.get(1, "callback").map_or(first.clone(), |callback| php.call_value(callback, &Args::of([first]))),
+        "with" => {
+            call.args.get(1, "callback").map_or(first.clone(), |callback| php.call_value(callback, &Args::of([first])))
+        }
         _ => return None,
     })
 }
@@ -70,7 +76,9 @@ fn config(php: &mut Php, args: &Args) -> Value {
     let wanted = php.is_following();
     args.value(0, "key").map(|key| match key.as_str().filter(|_| wanted) {
         None => Value::UNKNOWN,
-        Some(key) if loading.is_some_and(|file| key.split('.').next() >= file.split('/').next()) => args.value(1, "default"),
+        Some(key) if loading.is_some_and(|file| key.split('.').next() >= file.split('/').next()) => {
+            args.value(1, "default")
+        }
         Some(key) => config.entry(key).map_or_else(|| args.value(1, "default"), |entry| entry.value),
     })
 }
@@ -84,16 +92,23 @@ fn application(php: &mut Php, call: &Invocation) -> Option<Value> {
         php.host.reads_env = true;
         let current = php.host.loading.is_none().then(|| php.host.config.app_env()).flatten();
         let patterns: Option<Vec<Name>> = patterns.iter().cloned().collect();
-        Value::from_bool(current.zip(patterns).map(|(current, patterns)| patterns.iter().any(|pattern| matches_wildcard(pattern, &current.value))))
+        Value::from_bool(
+            current
+                .zip(patterns)
+                .map(|(current, patterns)| patterns.iter().any(|pattern| matches_wildcard(pattern, &current.value))),
+        )
     };
     Some(match call.name {
         "make" | "makewith" => make(php, call),
         "isproduction" => is_one_of(php, &[Some("production".into())]),
         "islocal" => is_one_of(php, &[Some("local".into())]),
         "runningunittests" => Data::Bool(false).into(),
-        "environment" if call.args.positional.is_empty() => Value::from(config(php, &Args::of([Value::string("app.env")])).data),
+        "environment" if call.args.positional.is_empty() => {
+            Value::from(config(php, &Args::of([Value::string("app.env")])).data)
+        }
         "environment" => {
-            let listed = call.args.first().as_array().cloned().unwrap_or_else(|| Array::list(call.args.positional.clone()));
+            let listed =
+                call.args.first().as_array().cloned().unwrap_or_else(|| Array::list(call.args.positional.clone()));
             is_one_of(php, &listed.values().map(Value::name).collect::<Vec<_>>())
         }
         _ => return None,
@@ -104,10 +119,12 @@ fn make(php: &mut Php, call: &Invocation) -> Value {
     let class = call.args.first();
     match class.as_str() {
         Some(alias) if alias == "config" => instance(CONFIG),
-        Some(class) => match crate::php::eval::Host::tracks(&php.host, class).then(|| php.code.lineage(class)).flatten() {
-            Some(lineage) => Data::Object(php.construct(&lineage, &Args::unknown(), call.span)).into(),
-            None => instance(class),
-        },
+        Some(class) => {
+            match crate::php::eval::Host::tracks(&php.host, class).then(|| php.code.lineage(class)).flatten() {
+                Some(lineage) => Data::Object(php.construct(&lineage, &Args::unknown(), call.span)).into(),
+                None => instance(class),
+            }
+        }
         None => Value::UNKNOWN,
     }
 }
@@ -118,7 +135,9 @@ fn string(call: &Invocation) -> Option<Value> {
     Some(Value::string(&match call.name {
         "lower" => text.to_ascii_lowercase(),
         "upper" => text.to_ascii_uppercase(),
-        "slug" if text.chars().all(|c| c.is_ascii_alphanumeric() || " _-".contains(c)) => path::words(&text).collect::<Vec<_>>().join(&separator),
+        "slug" if text.chars().all(|c| c.is_ascii_alphanumeric() || " _-".contains(c)) => {
+            path::words(&text).collect::<Vec<_>>().join(&separator)
+        }
         _ => return None,
     }))
 }

@@ -19,7 +19,18 @@ use crate::php::eval::{Data, Host, Interpreter, Invocation, Receiver, Value};
 pub(super) type Php<'c> = Interpreter<'c, Framework<'c>>;
 
 /// Properties of a queued object that Laravel reads.
-const SETTINGS: &[&str] = &["timeout", "tries", "backoff", "maxExceptions", "retryUntil", "queue", "connection", "delay", "afterCommit", "uniqueFor"];
+const SETTINGS: &[&str] = &[
+    "timeout",
+    "tries",
+    "backoff",
+    "maxExceptions",
+    "retryUntil",
+    "queue",
+    "connection",
+    "delay",
+    "afterCommit",
+    "uniqueFor",
+];
 
 pub(super) struct Framework<'c> {
     pub config: &'c Config<'c>,
@@ -44,13 +55,20 @@ impl<'c> Framework<'c> {
 impl<'c> Host<'c> for Framework<'c> {
     fn call(php: &mut Interpreter<'c, Self>, call: &Invocation) -> Option<Value> {
         match &call.receiver {
-            Receiver::New(class) if middleware::is_builtin(class) => return Some(middleware::construct(php, class, call)),
-            Receiver::Method(Value { data: Data::Object(object), .. }) if middleware::is_builtin(&php.object(*object).class) => {
+            Receiver::New(class) if middleware::is_builtin(class) => {
+                return Some(middleware::construct(php, class, call));
+            }
+            Receiver::Method(Value { data: Data::Object(object), .. })
+                if middleware::is_builtin(&php.object(*object).class) =>
+            {
                 return Some(middleware::configure(php, *object, call));
             }
             _ => {}
         }
-        bus::call(php, call).or_else(|| helpers::call(php, call)).or_else(|| time::call(call)).or_else(|| collections::call(php, call))
+        bus::call(php, call)
+            .or_else(|| helpers::call(php, call))
+            .or_else(|| time::call(call))
+            .or_else(|| collections::call(php, call))
     }
 
     fn wants_arguments(php: &Interpreter<'c, Self>, call: &Call) -> bool {
@@ -66,7 +84,10 @@ impl<'c> Host<'c> for Framework<'c> {
     }
 
     fn wants_own_call(php: &mut Interpreter<'c, Self>, method: &Function) -> bool {
-        let matters = |call: &Call| call.name.starts_with("dispatch") || matches!(call.name.as_str(), "commit" | "rollback" | "notify" | "send" | "queue");
+        let matters = |call: &Call| {
+            call.name.starts_with("dispatch")
+                || matches!(call.name.as_str(), "commit" | "rollback" | "notify" | "send" | "queue")
+        };
         sites::open_transaction(php).is_some() && method.any(|expr| expr.as_call().is_some_and(matters))
     }
 

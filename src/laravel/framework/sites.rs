@@ -103,7 +103,12 @@ pub(super) fn open_transaction(php: &mut Php) -> Option<Span> {
 pub(super) fn set_transaction(php: &mut Php, opened_at: Option<Span>) {
     let database = php.host.sites.database.unwrap_or_else(|| php.allocate_global(&"Database".into()));
     php.host.sites.database = Some(database);
-    php.set_property(database, "transaction", Data::Bool(opened_at.is_some()).into(), opened_at.unwrap_or(Span::BUILTIN));
+    php.set_property(
+        database,
+        "transaction",
+        Data::Bool(opened_at.is_some()).into(),
+        opened_at.unwrap_or(Span::BUILTIN),
+    );
 }
 
 /// Notes that every job in `jobs` is sent.
@@ -134,8 +139,16 @@ pub(in crate::laravel) fn finish(php: &mut Php) -> Record {
     flush(php, 0);
     for object in php.objects() {
         let made = php.object(object);
-        if made.span != Span::BUILTIN && made.lineage.is_some() && php.host.tracks(&made.class) && !php.host.sites.seen.contains(&object) {
-            read(php, Site { object, via: Via::Unseen, at: made.span, placement: Placement::Own, transaction: None }, &mut Vec::new());
+        if made.span != Span::BUILTIN
+            && made.lineage.is_some()
+            && php.host.tracks(&made.class)
+            && !php.host.sites.seen.contains(&object)
+        {
+            read(
+                php,
+                Site { object, via: Via::Unseen, at: made.span, placement: Placement::Own, transaction: None },
+                &mut Vec::new(),
+            );
         }
     }
     std::mem::take(&mut php.host.sites.record)
@@ -155,7 +168,9 @@ fn read(php: &mut Php, site: Site, enclosing: &mut Vec<ObjectId>) {
     let own = destination(php, site.object, ["connection", "queue"]);
     let mut members: Vec<(ObjectId, Via, Placement)> = Vec::new();
     let mut add_chain = |links: Vec<ObjectId>, head: (Via, Placement), rest: (Via, Placement)| {
-        members.extend(links.into_iter().enumerate().map(|(position, link)| if position == 0 { (link, head.0, head.1.clone()) } else { (link, rest.0, rest.1.clone()) }));
+        members.extend(links.into_iter().enumerate().map(|(position, link)| {
+            if position == 0 { (link, head.0, head.1.clone()) } else { (link, rest.0, rest.1.clone()) }
+        }));
     };
     match class.as_str() {
         BATCH if site.via != Via::Dispatch => {
@@ -166,17 +181,29 @@ fn read(php: &mut Php, site: Site, enclosing: &mut Vec<ObjectId>) {
         BATCH => {
             let jobs = php.property(site.object, "jobs").value;
             for item in jobs.as_array().into_iter().flat_map(|jobs| jobs.values()).flat_map(Value::options) {
-                add_chain(objects_in(item), (Via::Batch, Placement::Force(own.clone())), (Via::BatchLink, Placement::Fallback(own.clone())));
+                add_chain(
+                    objects_in(item),
+                    (Via::Batch, Placement::Force(own.clone())),
+                    (Via::BatchLink, Placement::Fallback(own.clone())),
+                );
             }
         }
         CHAIN => {
             let (jobs, placement) = (php.property(site.object, "jobs").value, Placement::Fallback(own));
             // When the list is built up conditionally, no link is certain to come first.
-            let head_is_known = jobs.as_array().and_then(|jobs| jobs.entries().next()).is_some_and(|head| !head.maybe && head.value.as_object().is_some());
-            add_chain(objects_in(&jobs), (if head_is_known { Via::ChainHead } else { Via::ChainLink }, placement.clone()), (Via::ChainLink, placement));
+            let head_is_known = jobs
+                .as_array()
+                .and_then(|jobs| jobs.entries().next())
+                .is_some_and(|head| !head.maybe && head.value.as_object().is_some());
+            add_chain(
+                objects_in(&jobs),
+                (if head_is_known { Via::ChainHead } else { Via::ChainLink }, placement.clone()),
+                (Via::ChainLink, placement),
+            );
         }
         _ => {
-            let link = (Via::ChainLink, Placement::Fallback(destination(php, site.object, ["chainConnection", "chainQueue"])));
+            let link =
+                (Via::ChainLink, Placement::Fallback(destination(php, site.object, ["chainConnection", "chainQueue"])));
             add_chain(objects_in(&php.property(site.object, "chained").value), link.clone(), link);
             read_job(php, &site);
         }
@@ -195,7 +222,11 @@ fn read_job(php: &mut Php, site: &Site) {
     let built_at = object.span;
     let class = match (object.lineage.clone(), object.class.as_str()) {
         (Some(lineage), _) if lineage.class.kind == ClassKind::Concrete => Some((Kind::when_sent(&lineage), lineage)),
-        (None, DECORATOR) => php.property(site.object, "action").value.as_object().and_then(|action| Some((Kind::Action, php.object(action).lineage.clone()?))),
+        (None, DECORATOR) => php
+            .property(site.object, "action")
+            .value
+            .as_object()
+            .and_then(|action| Some((Kind::Action, php.object(action).lineage.clone()?))),
         (None, CLOSURE) => None,
         _ => return,
     };
@@ -209,15 +240,36 @@ fn read_job(php: &mut Php, site: &Site) {
             _ => matches!(via, Via::Push | Via::Batch),
         };
         if !queued_by_call {
-            let asked = ["queue", "delay"].into_iter().map(|name| php.property(site.object, name)).find(|slot| !slot.value.is_null() && slot.at.written().is_some());
-            let is_plain_job = *kind == Kind::Job && matches!(via, Via::Dispatch | Via::Bus) && !has_hidden_parent(lineage) && lineage.method("handle").is_some();
-            let is_setting = |slot: &Slot| lineage.properties().all(|own| !["queue", "delay"].contains(&&*own.item.name) || own.item.public) && slot.value.as_object().is_none();
-            php.host.sites.record.never_queued.extend(asked.filter(|slot| is_plain_job && is_setting(slot)).map(|slot| (lineage.clone(), slot.at)));
+            let asked = ["queue", "delay"]
+                .into_iter()
+                .map(|name| php.property(site.object, name))
+                .find(|slot| !slot.value.is_null() && slot.at.written().is_some());
+            let is_plain_job = *kind == Kind::Job
+                && matches!(via, Via::Dispatch | Via::Bus)
+                && !has_hidden_parent(lineage)
+                && lineage.method("handle").is_some();
+            let is_setting = |slot: &Slot| {
+                lineage.properties().all(|own| !["queue", "delay"].contains(&&*own.item.name) || own.item.public)
+                    && slot.value.as_object().is_none()
+            };
+            php.host
+                .sites
+                .record
+                .never_queued
+                .extend(asked.filter(|slot| is_plain_job && is_setting(slot)).map(|slot| (lineage.clone(), slot.at)));
             return;
         }
     }
     let kind = class.as_ref().map_or(Kind::Job, |(kind, _)| *kind);
     let settings = Reader::new(php, site.object, kind).settings(&site.placement);
     let class = class.map(|(kind, lineage)| (lineage, kind));
-    php.host.sites.record.dispatches.push(Dispatch { class, via, at: site.at, built_at, caller: Name::default(), transaction: site.transaction, settings });
+    php.host.sites.record.dispatches.push(Dispatch {
+        class,
+        via,
+        at: site.at,
+        built_at,
+        caller: Name::default(),
+        transaction: site.transaction,
+        settings,
+    });
 }

@@ -20,7 +20,16 @@ fn unit(name: &str) -> Option<f64> {
 /// `+1 hour 30 minutes`
 fn relative(text: &str) -> Option<f64> {
     let words: Vec<&str> = text.split_whitespace().collect();
-    words.chunks(2).map(|pair| if let [amount, name] = pair { Some(amount.parse::<f64>().ok()? * unit(name)?) } else { (pair == ["now"]).then_some(0.0) }).sum()
+    words
+        .chunks(2)
+        .map(|pair| {
+            if let [amount, name] = pair {
+                Some(amount.parse::<f64>().ok()? * unit(name)?)
+            } else {
+                (pair == ["now"]).then_some(0.0)
+            }
+        })
+        .sum()
 }
 
 /// `P1DT2H`
@@ -28,7 +37,9 @@ fn iso_period(text: &str) -> Option<f64> {
     let period = text.strip_prefix('P')?;
     let (days, time) = period.split_once('T').unwrap_or((period, ""));
     let parts = |text: &str, units: &[(char, f64)]| {
-        let amount = |part: &str| units.iter().find_map(|(letter, size)| Some(part.strip_suffix(*letter)?.parse::<f64>().ok()? * size));
+        let amount = |part: &str| {
+            units.iter().find_map(|(letter, size)| Some(part.strip_suffix(*letter)?.parse::<f64>().ok()? * size))
+        };
         text.split_inclusive(|c: char| c.is_ascii_alphabetic()).map(amount).sum::<Option<f64>>()
     };
     Some(parts(days, &[('D', 86_400.0), ('W', 604_800.0)])? + parts(time, &[('H', 3600.0), ('M', 60.0), ('S', 1.0)])?)
@@ -38,8 +49,12 @@ pub(super) fn call(call: &Invocation) -> Option<Value> {
     let first = call.args.first();
     let amount = |name: &str| Some(unit(name)? * if first.is_null() { 1.0 } else { first.number()? });
     let phrase = || if first.is_null() { Some(0.0) } else { relative(first.as_str()?) };
-    let (moment, interval) = (|seconds: f64| Data::Moment(seconds as i64), |seconds: f64| Data::Interval(seconds as i64));
-    let is_date = |class: &str| matches!(short_name(class), "Carbon" | "CarbonImmutable" | "DateTime" | "DateTimeImmutable") || is_facade(class, "Date");
+    let (moment, interval) =
+        (|seconds: f64| Data::Moment(seconds as i64), |seconds: f64| Data::Interval(seconds as i64));
+    let is_date = |class: &str| {
+        matches!(short_name(class), "Carbon" | "CarbonImmutable" | "DateTime" | "DateTimeImmutable")
+            || is_facade(class, "Date")
+    };
     let is_interval = |class: &str| matches!(short_name(class), "CarbonInterval" | "DateInterval");
     let data = match (&call.receiver, call.name) {
         (Receiver::Function, "now") => moment(0.0),
@@ -47,13 +62,22 @@ pub(super) fn call(call: &Invocation) -> Option<Value> {
         (Receiver::Static(class), "now") if is_date(class) => moment(0.0),
         (Receiver::Static(class), "parse") | (Receiver::New(class), _) if is_date(class) => moment(phrase()?),
         (Receiver::New(class), _) if is_interval(class) => interval(iso_period(first.as_str()?)?),
-        (Receiver::Static(class), name) if is_interval(class) => interval(amount(name).or_else(|| relative(first.as_str()?))?),
+        (Receiver::Static(class), name) if is_interval(class) => {
+            interval(amount(name).or_else(|| relative(first.as_str()?))?)
+        }
         (Receiver::Method(Value { data: Data::Moment(offset), .. }), name) => {
             let given = || match first.data {
                 Data::Interval(seconds) => Some(seconds as f64),
                 _ => call.args.get(1, "unit").map_or_else(phrase, |name| amount(name.as_str()?)),
             };
-            let named = || ["seconds", "minutes", "hours", "days", "weeks"].iter().map(|name| call.args.get(usize::MAX, name).map_or(Some(0.0), |count| Some(count.number()? * unit(name)?))).sum::<Option<f64>>();
+            let named = || {
+                ["seconds", "minutes", "hours", "days", "weeks"]
+                    .iter()
+                    .map(|name| {
+                        call.args.get(usize::MAX, name).map_or(Some(0.0), |count| Some(count.number()? * unit(name)?))
+                    })
+                    .sum::<Option<f64>>()
+            };
             let change = match name {
                 "copy" | "clone" | "gettimestamp" | "todatetime" | "toimmutable" | "utc" => 0.0,
                 "add" | "modify" => given()?,
@@ -63,7 +87,9 @@ pub(super) fn call(call: &Invocation) -> Option<Value> {
             };
             moment(*offset as f64 + change)
         }
-        (Receiver::Method(Value { data: Data::Interval(seconds), .. }), "total") if first.text() == "seconds" => Data::Int(*seconds),
+        (Receiver::Method(Value { data: Data::Interval(seconds), .. }), "total") if first.text() == "seconds" => {
+            Data::Int(*seconds)
+        }
         _ => return None,
     };
     Some(Value::from(data).derived_from(&first))

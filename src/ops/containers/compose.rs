@@ -11,17 +11,37 @@ const APPENDED: &[&str] = &["environment", "env_file", "volumes"];
 
 pub fn deployments(images: &Images) -> Vec<Deployment> {
     let repo = images.repo;
-    let has_services = |file: &FileId| repo.role(*file).is_some_and(|(role, _)| role == Role::Compose) || looks_like_compose(repo.glance(*file));
-    let files: Vec<FileId> = repo.unclaimed(&[Role::Compose, Role::Yaml]).into_iter().filter(has_services).collect();
-    let parsed: Vec<(FileId, Node)> = files.into_iter().inspect(|file| repo.claim(*file)).map(|file| (file, services(repo, file))).collect();
-    let is_overlay = |file: FileId, services: &Node| {
-        path::has_word(path::file_name(repo.path(file)), &["override"]) || services.entries().iter().any(|(_, service)| !service.any(&["image", "build"]).exists())
+    let has_services = |file: &FileId| {
+        repo.role(*file).is_some_and(|(role, _)| role == Role::Compose) || looks_like_compose(repo.glance(*file))
     };
-    let is_base = |file: FileId| path::words(path::file_name(repo.path(file))).all(|word| ["docker", "compose", "yml", "yaml", "base", "common"].contains(&&*word));
+    let files: Vec<FileId> = repo.unclaimed(&[Role::Compose, Role::Yaml]).into_iter().filter(has_services).collect();
+    let parsed: Vec<(FileId, Node)> =
+        files.into_iter().inspect(|file| repo.claim(*file)).map(|file| (file, services(repo, file))).collect();
+    let is_overlay = |file: FileId, services: &Node| {
+        path::has_word(path::file_name(repo.path(file)), &["override"])
+            || services.entries().iter().any(|(_, service)| !service.any(&["image", "build"]).exists())
+    };
+    let is_base = |file: FileId| {
+        path::words(path::file_name(repo.path(file)))
+            .all(|word| ["docker", "compose", "yml", "yaml", "base", "common"].contains(&&*word))
+    };
     let says_production = |file: FileId| path::has_word(repo.path(file), PRODUCTION_WORDS);
     let mut found = Vec::new();
-    for (file, own) in parsed.iter().filter(|(file, own)| !is_overlay(*file, own) || !parsed.iter().any(|(base, _)| base != file && is_base(*base) && repo.folder(*base) == repo.folder(*file))) {
-        let overlays: Vec<_> = parsed.iter().filter(|(other, services)| is_base(*file) && other != file && repo.folder(*other) == repo.folder(*file) && is_overlay(*other, services)).collect();
+    for (file, own) in parsed.iter().filter(|(file, own)| {
+        !is_overlay(*file, own)
+            || !parsed
+                .iter()
+                .any(|(base, _)| base != file && is_base(*base) && repo.folder(*base) == repo.folder(*file))
+    }) {
+        let overlays: Vec<_> = parsed
+            .iter()
+            .filter(|(other, services)| {
+                is_base(*file)
+                    && other != file
+                    && repo.folder(*other) == repo.folder(*file)
+                    && is_overlay(*other, services)
+            })
+            .collect();
         let merged = |(overlay, services): &&(FileId, Node)| {
             let mut all = own.clone();
             all.overlay(services, APPENDED);
@@ -29,9 +49,17 @@ pub fn deployments(images: &Images) -> Vec<Deployment> {
         };
         let chosen: Vec<_> = overlays.iter().filter(|(overlay, _)| says_production(*overlay)).collect();
         if chosen.is_empty() {
-            let with_override = overlays.iter().filter(|(overlay, _)| repo.path(*overlay).contains("override")).find_map(merged);
+            let with_override =
+                overlays.iter().filter(|(overlay, _)| repo.path(*overlay).contains("override")).find_map(merged);
             found.extend(with_override.or_else(|| project(images, *file, own)));
-            found.extend(overlays.iter().filter(|(overlay, _)| !repo.path(*overlay).contains("override") && mentions_app(repo.glance(*overlay))).filter_map(merged));
+            found.extend(
+                overlays
+                    .iter()
+                    .filter(|(overlay, _)| {
+                        !repo.path(*overlay).contains("override") && mentions_app(repo.glance(*overlay))
+                    })
+                    .filter_map(merged),
+            );
         }
         found.extend(chosen.into_iter().filter_map(merged));
     }
@@ -39,7 +67,10 @@ pub fn deployments(images: &Images) -> Vec<Deployment> {
 }
 
 fn looks_like_compose(text: &str) -> bool {
-    text.contains("services:") && text.contains("image:") && mentions_app(text) && !["run_command", "startCommand", "dockerCommand"].iter().any(|key| text.contains(key))
+    text.contains("services:")
+        && text.contains("image:")
+        && mentions_app(text)
+        && !["run_command", "startCommand", "dockerCommand"].iter().any(|key| text.contains(key))
         && text.lines().any(|line| line.trim_end() == "services:")
 }
 
@@ -55,41 +86,81 @@ fn services(repo: &Repo, file: FileId) -> Node {
     let own = read(file);
     let extended = |service: &Node| {
         let (mut layers, mut holder) = (vec![service.clone()], own.clone());
-        while let Some(extends) = layers.last().map(|last| last.get("extends").clone()).filter(|extends| extends.exists() && layers.len() < 8) {
-            if let Some(other) = extends.get("file").text().and_then(|other| repo.sources.find(&path::join(repo.folder(file), other))) {
+        while let Some(extends) =
+            layers.last().map(|last| last.get("extends").clone()).filter(|extends| extends.exists() && layers.len() < 8)
+        {
+            if let Some(other) =
+                extends.get("file").text().and_then(|other| repo.sources.find(&path::join(repo.folder(file), other)))
+            {
                 holder = read(other);
             }
-            layers.push(holder.entry(extends.any(&["service"]).text().or(extends.text()).map_or("", Text::as_str)).map(|(_, base)| base.clone()).unwrap_or_default());
+            layers.push(
+                holder
+                    .entry(extends.any(&["service"]).text().or(extends.text()).map_or("", Text::as_str))
+                    .map(|(_, base)| base.clone())
+                    .unwrap_or_default(),
+            );
         }
         layers.iter().rev().fold(Node::Map(Vec::new()), |mut merged, layer| {
             merged.overlay(layer, APPENDED);
             merged
         })
     };
-    Node::Map(own.entries().iter().map(|(name, service)| (name.clone(), if service.get("extends").exists() { extended(service) } else { service.clone() })).collect())
+    Node::Map(
+        own.entries()
+            .iter()
+            .map(|(name, service)| {
+                (name.clone(), if service.get("extends").exists() { extended(service) } else { service.clone() })
+            })
+            .collect(),
+    )
 }
 
 fn project(images: &Images, file: FileId, all: &Node) -> Option<Deployment> {
     let repo = images.repo;
-    let is_run = |node: &Node| node.any(&["deploy.replicas", "scale"]).str() != "0" && !node.get("profiles").texts().any(|profile| names_development(profile));
-    let nodes = || all.entries().iter().filter(|(name, node)| is_run(node) && (!names_development(name) || name.as_str() == "laravel.test"));
-    let builds_for_development = |node: &Node| ["build", "build.context", "build.dockerfile", "build.target"].iter().any(|key| names_development(node.get(key).str())) || node.get("image").str().starts_with("sail-");
+    let is_run = |node: &Node| {
+        node.any(&["deploy.replicas", "scale"]).str() != "0"
+            && !node.get("profiles").texts().any(|profile| names_development(profile))
+    };
+    let nodes = || {
+        all.entries()
+            .iter()
+            .filter(|(name, node)| is_run(node) && (!names_development(name) || name.as_str() == "laravel.test"))
+    };
+    let builds_for_development = |node: &Node| {
+        ["build", "build.context", "build.dockerfile", "build.target"]
+            .iter()
+            .any(|key| names_development(node.get(key).str()))
+            || node.get("image").str().starts_with("sail-")
+    };
     let says_production = path::has_word(repo.path(file), PRODUCTION_WORDS);
     let set_aside = |reason| {
         repo.set_aside.borrow_mut().push((file, reason));
         None
     };
-    if nodes().any(|(name, node)| name.as_str() == "laravel.test" || (builds_for_development(node) && !says_production)) {
+    if nodes().any(|(name, node)| name.as_str() == "laravel.test" || (builds_for_development(node) && !says_production))
+    {
         return set_aside("a development setup");
     }
     let services: Vec<Service> = nodes().map(|(name, node)| service(images, file, name, node)).collect();
     if says_development(&services) && !is_template(repo.path(file)) && !says_production {
         return set_aside("its APP_ENV is not production");
     }
-    let mounts_checkout = |node: &Node| volumes(node).any(|(source, _)| source.starts_with('.') && path::under(repo.app, &path::join(repo.folder(file), source)).is_some());
+    let mounts_checkout = |node: &Node| {
+        volumes(node).any(|(source, _)| {
+            source.starts_with('.') && path::under(repo.app, &path::join(repo.folder(file), source)).is_some()
+        })
+    };
     let is_kept_up = |node: &Node| node.any(&["restart", "deploy.restart_policy"]).exists();
-    let has_production_env = services.iter().flat_map(|service| &service.env).any(|layer| layer.get("APP_ENV").is_some_and(|variable| variable.value.starts_with("prod")));
-    if !says_production && !has_production_env && nodes().any(|(_, node)| mounts_checkout(node)) && !nodes().any(|(_, node)| mounts_checkout(node) && is_kept_up(node)) {
+    let has_production_env = services
+        .iter()
+        .flat_map(|service| &service.env)
+        .any(|layer| layer.get("APP_ENV").is_some_and(|variable| variable.value.starts_with("prod")));
+    if !says_production
+        && !has_production_env
+        && nodes().any(|(_, node)| mounts_checkout(node))
+        && !nodes().any(|(_, node)| mounts_checkout(node) && is_kept_up(node))
+    {
         return set_aside("it mounts the checkout and restarts nothing, as a development setup does");
     }
     deployment(repo, repo.path(file), services)
@@ -105,12 +176,22 @@ fn volumes(service: &Node) -> impl Iterator<Item = (&str, &str)> {
 
 /// A map, a list of `NAME=value`, or several of them from merged files.
 fn variables(node: &Node) -> Layer {
-    let pairs = node.items().iter().flat_map(|item| item.entries().iter().filter_map(|(name, value)| Some((name.clone(), value.text()?.clone()))).chain(item.text().and_then(words::assignment)));
+    let pairs = node.items().iter().flat_map(|item| {
+        item.entries()
+            .iter()
+            .filter_map(|(name, value)| Some((name.clone(), value.text()?.clone())))
+            .chain(item.text().and_then(words::assignment))
+    });
     pairs.map(|(name, value)| Variable::named(&name, value, Rank::Deployment)).collect()
 }
 
 fn command(node: &Node) -> Option<Vec<Text>> {
-    node.exists().then(|| node.text().map_or_else(|| node.texts().cloned().collect(), |line| words::split(line, &|name| Some(Text::plain(&format!("${{{name}}}"))))))
+    node.exists().then(|| {
+        node.text().map_or_else(
+            || node.texts().cloned().collect(),
+            |line| words::split(line, &|name| Some(Text::plain(&format!("${{{name}}}")))),
+        )
+    })
 }
 
 fn service(images: &Images, file: FileId, name: &Text, node: &Node) -> Service {
@@ -118,14 +199,25 @@ fn service(images: &Images, file: FileId, name: &Text, node: &Node) -> Service {
     let beside = |relative: &str| path::join(repo.folder(file), relative);
     let deploy = node.get("deploy");
     // Swarm restarts a service unless told otherwise.
-    let in_swarm = deploy.any(&["restart_policy", "update_config", "placement", "mode"]).exists() || repo.path(file).contains("stack") || repo.path(file).contains("swarm");
+    let in_swarm = deploy.any(&["restart_policy", "update_config", "placement", "mode"]).exists()
+        || repo.path(file).contains("stack")
+        || repo.path(file).contains("swarm");
     let restarts = deploy.get("restart_policy").setting("condition", |condition| Some(condition == "any"));
-    let restarts = restarts.or(node.setting("restart", |policy| Some(matches!(policy, "always" | "unless-stopped")))).or(Setting::Known(Sourced::new(in_swarm, at)));
+    let restarts = restarts
+        .or(node.setting("restart", |policy| Some(matches!(policy, "always" | "unless-stopped"))))
+        .or(Setting::Known(Sourced::new(in_swarm, at)));
     let grace = node.setting("stop_grace_period", Seconds::parse).or(Setting::Known(Sourced::new(Seconds(10), at)));
     let processes = node.any(&["deploy.replicas", "scale"]).text().map_or(Some(1), |count| count.parse().ok());
-    let mut service = Service::new(Container::new(name, at), Some(Keeper { restarts, grace, processes, ..Keeper::new(Manager::Compose, name, at) }));
-    service.container.may_share_cache = node.get("volumes_from").exists() || volumes(node).any(|(_, target)| Container::covers_cache(target));
-    service.container.files = volumes(node).filter(|(source, _)| source.starts_with('.')).flat_map(|(source, target)| placed(repo, &beside(source), target)).collect();
+    let mut service = Service::new(
+        Container::new(name, at),
+        Some(Keeper { restarts, grace, processes, ..Keeper::new(Manager::Compose, name, at) }),
+    );
+    service.container.may_share_cache =
+        node.get("volumes_from").exists() || volumes(node).any(|(_, target)| Container::covers_cache(target));
+    service.container.files = volumes(node)
+        .filter(|(source, _)| source.starts_with('.'))
+        .flat_map(|(source, target)| placed(repo, &beside(source), target))
+        .collect();
     for written in node.get("env_file").items().iter().filter_map(|item| item.text().or(item.get("path").text())) {
         match env_files::named(repo, &beside(written)) {
             Some(layer) => service.env.push(layer),
@@ -138,8 +230,14 @@ fn service(images: &Images, file: FileId, name: &Text, node: &Node) -> Service {
     let context = beside(build.text().or(build.get("context").text()).map_or("", Text::as_str));
     let dockerfile = path::join(&context, build.get("dockerfile").text().map_or("Dockerfile", Text::as_str));
     service.image = match repo.sources.find(&dockerfile).filter(|_| build.exists()) {
-        Some(dockerfile) => images.build(Build { dockerfile, context, target: build.get("target").text().map(|target| target.to_string()), arguments: variables(build.get("args")) }),
-        None => images.published(node.get("image").str(), service.entrypoint.iter().chain(&service.command).flatten().next()),
+        Some(dockerfile) => images.build(Build {
+            dockerfile,
+            context,
+            target: build.get("target").text().map(|target| target.to_string()),
+            arguments: variables(build.get("args")),
+        }),
+        None => images
+            .published(node.get("image").str(), service.entrypoint.iter().chain(&service.command).flatten().next()),
     };
     service.image_name = node.get("image").text().map_or(dockerfile, |image| image.to_string());
     service

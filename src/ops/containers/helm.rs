@@ -8,11 +8,15 @@ use crate::source::{FileId, path};
 /// One deployment for each chart, rendered with its default values and then its production ones.
 pub fn deployments(images: &Images) -> Vec<Deployment> {
     let repo = images.repo;
-    let charts = repo.unclaimed(&[Role::Yaml]).into_iter().filter(|file| path::file_name(repo.path(*file)) == "Chart.yaml");
+    let charts =
+        repo.unclaimed(&[Role::Yaml]).into_iter().filter(|file| path::file_name(repo.path(*file)) == "Chart.yaml");
     let chart = |folder: &str| {
         let prefix = if folder.is_empty() { String::new() } else { format!("{folder}/") };
-        let inside: Vec<(FileId, &str)> = repo.sources.starting_with(&prefix).map(|(file, _)| (file, &repo.path(file)[prefix.len()..])).collect();
-        let overrides = inside.iter().filter(|(_, name)| name.contains("values") && !name.starts_with("templates/") && path::has_word(name, PRODUCTION_WORDS));
+        let inside: Vec<(FileId, &str)> =
+            repo.sources.starting_with(&prefix).map(|(file, _)| (file, &repo.path(file)[prefix.len()..])).collect();
+        let overrides = inside.iter().filter(|(_, name)| {
+            name.contains("values") && !name.starts_with("templates/") && path::has_word(name, PRODUCTION_WORDS)
+        });
         let mut values = crate::ops::format::Node::Map(Vec::new());
         for (file, _) in inside.iter().filter(|(_, name)| *name == "values.yaml").chain(overrides) {
             repo.claim(*file);
@@ -21,7 +25,8 @@ pub fn deployments(images: &Images) -> Vec<Deployment> {
         let mut templates = Templates::new(values);
         let mut documents = Vec::new();
         // Helpers start with `_`, and must be read before what includes them.
-        let mut files: Vec<_> = inside.iter().filter(|(_, name)| name.starts_with("templates/") && !name.ends_with(".txt")).collect();
+        let mut files: Vec<_> =
+            inside.iter().filter(|(_, name)| name.starts_with("templates/") && !name.ends_with(".txt")).collect();
         files.sort_by_key(|(_, name)| !path::file_name(name).starts_with('_'));
         for (file, name) in files {
             repo.claim(*file);

@@ -52,7 +52,13 @@ pub struct Images<'r> {
 
 impl<'r> Images<'r> {
     pub fn new(repo: &'r Repo<'r>, project: Option<&'r str>) -> Images<'r> {
-        Images { repo, project, dockerfiles: repo.unclaimed(&[Role::Dockerfile]), built: RefCell::default(), own: OnceCell::new() }
+        Images {
+            repo,
+            project,
+            dockerfiles: repo.unclaimed(&[Role::Dockerfile]),
+            built: RefCell::default(),
+            own: OnceCell::new(),
+        }
     }
 
     pub fn build(&self, build: Build) -> Option<Rc<Image>> {
@@ -68,7 +74,9 @@ impl<'r> Images<'r> {
     /// Builds in the folder from which the Dockerfile's copies make sense.
     pub fn guess_context(&self, dockerfile: FileId) -> Option<Rc<Image>> {
         let contexts = [self.repo.folder(dockerfile), self.repo.app, ""];
-        let builds = contexts.into_iter().filter_map(|context| self.read(Build { dockerfile, context: context.to_string(), target: None, arguments: Layer::new() }));
+        let builds = contexts.into_iter().filter_map(|context| {
+            self.read(Build { dockerfile, context: context.to_string(), target: None, arguments: Layer::new() })
+        });
         builds.rev().max_by_key(|image| (image.holds_app, image.files.len()))
     }
 
@@ -76,18 +84,25 @@ impl<'r> Images<'r> {
     pub fn published(&self, name: &str, program: Option<&Text>) -> Option<Rc<Image>> {
         let repository = path::file_name(name).split([':', '@']).next().unwrap_or(name).to_ascii_lowercase();
         let project = self.project.filter(|project| *project != "laravel/laravel").map(str::to_ascii_lowercase);
-        let is_named = project.is_some_and(|project| path::file_name(&project) == repository || project.replace('/', "-") == repository);
-        let program = program.filter(|program| program.contains(['/', '.', '-']) && !program.starts_with('-') && !program.contains(' '));
+        let is_named = project
+            .is_some_and(|project| path::file_name(&project) == repository || project.replace('/', "-") == repository);
+        let program = program
+            .filter(|program| program.contains(['/', '.', '-']) && !program.starts_with('-') && !program.contains(' '));
         if !is_named && program.is_none() {
             return None;
         }
         let image = self.own.get_or_init(|| self.best()).clone()?;
-        let supplies = |program: &Text| image.files.iter().any(|(target, _)| path::file_name(target) == path::file_name(program));
-        (is_named || program.is_some_and(supplies)).then(|| image.clone()).inspect(|image| self.repo.claim(image.at.file))
+        let supplies =
+            |program: &Text| image.files.iter().any(|(target, _)| path::file_name(target) == path::file_name(program));
+        (is_named || program.is_some_and(supplies))
+            .then(|| image.clone())
+            .inspect(|image| self.repo.claim(image.at.file))
     }
 
     fn best(&self) -> Option<Rc<Image>> {
-        let fit = |path: &str| (!path::has_word(path, PRODUCTION_WORDS), path::file_name(path) != "Dockerfile", path.matches('/').count());
+        let fit = |path: &str| {
+            (!path::has_word(path, PRODUCTION_WORDS), path::file_name(path) != "Dockerfile", path.matches('/').count())
+        };
         let mut files = self.dockerfiles.clone();
         files.sort_by_key(|file| fit(self.repo.path(*file)));
         files.into_iter().find_map(|file| self.guess_context(file).filter(|image| image.holds_app))
@@ -101,7 +116,9 @@ impl<'r> Images<'r> {
         let image = match parse_dockerfile::parse(&text) {
             Ok(parsed) => Reader { repo: self.repo, text: &text, build: &build }.image(&parsed).map(Rc::new),
             Err(error) => {
-                let line = text.lines().nth(error.line().saturating_sub(1)).map_or(text.span(), |line| text.span_of(line.as_ptr() as usize - text.as_ptr() as usize..text.len()));
+                let line = text.lines().nth(error.line().saturating_sub(1)).map_or(text.span(), |line| {
+                    text.span_of(line.as_ptr() as usize - text.as_ptr() as usize..text.len())
+                });
                 mentions_app(&text).then(|| self.repo.report(Problem::new(line, "it is not a valid Dockerfile")));
                 None
             }
@@ -123,7 +140,9 @@ impl Reader<'_> {
     }
 
     fn words(&self, string: &UnescapedString, image: &Image) -> Vec<Text> {
-        words::split(&self.located(string), &|name| image.env.get(name).or(image.arguments.get(name)).map(|variable| variable.value.clone()))
+        words::split(&self.located(string), &|name| {
+            image.env.get(name).or(image.arguments.get(name)).map(|variable| variable.value.clone())
+        })
     }
 
     fn word(&self, string: &UnescapedString, image: &Image) -> Text {
@@ -144,25 +163,50 @@ impl Reader<'_> {
         let mut stages: Vec<(String, Image)> = Vec::new();
         for stage in dockerfile.stages().take(100) {
             let base = self.word(&stage.from.image, &global);
-            let is_official = base.trim_start_matches("docker.io/").trim_start_matches("library/").split([':', '@']).next() == Some("php");
+            let is_official =
+                base.trim_start_matches("docker.io/").trim_start_matches("library/").split([':', '@']).next()
+                    == Some("php");
             let at = self.text.span_of(stage.from.from.span.start..stage.from.image.span.end);
             let fresh = || Image { at, lacks_pcntl: is_official.then_some(at), ..global.clone() };
-            let mut image = stages.iter().find(|(name, _)| name.eq_ignore_ascii_case(&base)).map_or_else(fresh, |(_, image)| image.clone());
+            let mut image = stages
+                .iter()
+                .find(|(name, _)| name.eq_ignore_ascii_case(&base))
+                .map_or_else(fresh, |(_, image)| image.clone());
             stage.instructions.iter().for_each(|instruction| self.apply(instruction, &mut image, &stages));
             stages.push((stage.from.as_.as_ref().map(|(_, name)| name.value.to_string()).unwrap_or_default(), image));
         }
-        let wanted = |name: &str| self.build.target.as_ref().map_or(!crate::ops::roles::names_development(name), |target| target.eq_ignore_ascii_case(name));
+        let wanted = |name: &str| {
+            self.build
+                .target
+                .as_ref()
+                .map_or(!crate::ops::roles::names_development(name), |target| target.eq_ignore_ascii_case(name))
+        };
         let mut image = stages.into_iter().rev().find(|(name, _)| wanted(name))?.1;
         // The extension may come from a build argument or a script that the image runs.
-        let uncommented = |text: &str| text.lines().any(|line| line.contains("pcntl") && !line.trim_start().starts_with('#'));
-        let scripts = || image.files.iter().filter(|(target, file)| self.text.contains(path::file_name(target)) && self.repo.role(*file).is_some_and(|(role, _)| role == Role::Script));
-        let is_added = || uncommented(self.text) || self.build.arguments.values().any(|argument| argument.value.contains("pcntl")) || scripts().any(|(_, file)| uncommented(self.repo.glance(*file)));
+        let uncommented =
+            |text: &str| text.lines().any(|line| line.contains("pcntl") && !line.trim_start().starts_with('#'));
+        let scripts = || {
+            image.files.iter().filter(|(target, file)| {
+                self.text.contains(path::file_name(target))
+                    && self.repo.role(*file).is_some_and(|(role, _)| role == Role::Script)
+            })
+        };
+        let is_added = || {
+            uncommented(self.text)
+                || self.build.arguments.values().any(|argument| argument.value.contains("pcntl"))
+                || scripts().any(|(_, file)| uncommented(self.repo.glance(*file)))
+        };
         image.lacks_pcntl = image.lacks_pcntl.filter(|_| !is_added());
         Some(image)
     }
 
     fn argument(&self, written: &UnescapedString, image: &mut Image) {
-        let defaults = self.words(written, image).iter().filter_map(words::assignment).map(|(name, value)| Variable::named(&name, value, Rank::Deployment)).collect::<Vec<_>>();
+        let defaults = self
+            .words(written, image)
+            .iter()
+            .filter_map(words::assignment)
+            .map(|(name, value)| Variable::named(&name, value, Rank::Deployment))
+            .collect::<Vec<_>>();
         image.arguments.extend(defaults.into_iter().chain(self.build.arguments.clone()));
     }
 
@@ -175,25 +219,36 @@ impl Reader<'_> {
                     Some((name, value)) if !name.contains('=') => vec![(name.clone(), Text::join(value, " "))],
                     _ => words.iter().filter_map(words::assignment).collect(),
                 };
-                image.env.extend(pairs.into_iter().map(|(name, value)| Variable::named(&name, value, Rank::Deployment)));
+                image
+                    .env
+                    .extend(pairs.into_iter().map(|(name, value)| Variable::named(&name, value, Rank::Deployment)));
             }
-            Instruction::Workdir(workdir) => image.workdir = absolute(&image.workdir, &self.word(&workdir.arguments, image)),
+            Instruction::Workdir(workdir) => {
+                image.workdir = absolute(&image.workdir, &self.word(&workdir.arguments, image))
+            }
             Instruction::Entrypoint(entrypoint) => image.entrypoint = self.command(&entrypoint.arguments),
             Instruction::Cmd(cmd) => image.command = self.command(&cmd.arguments),
             Instruction::Add(add) => self.copy(&add.src, &add.dest, image),
-            Instruction::Copy(copy) => match copy.options.iter().find(|flag| flag.name.value == "from").and_then(|flag| flag.value.as_ref()) {
-                Some(from) => image.holds_app |= stages.iter().any(|(name, stage)| *name == from.value && stage.holds_app),
-                None => self.copy(&copy.src, &copy.dest, image),
-            },
+            Instruction::Copy(copy) => {
+                match copy.options.iter().find(|flag| flag.name.value == "from").and_then(|flag| flag.value.as_ref()) {
+                    Some(from) => {
+                        image.holds_app |= stages.iter().any(|(name, stage)| *name == from.value && stage.holds_app)
+                    }
+                    None => self.copy(&copy.src, &copy.dest, image),
+                }
+            }
             Instruction::Run(run) => {
                 let Command::Shell(line) = &run.arguments else { return };
-                if line.value.contains("@composer") || (line.value.contains("php-ext") && line.value.contains("$(cat")) {
+                if line.value.contains("@composer") || (line.value.contains("php-ext") && line.value.contains("$(cat"))
+                {
                     image.lacks_pcntl = None;
                 }
                 if line.value.contains(".env") {
                     let mut shell = Shell::new(self.repo, Scope::default());
                     shell.script(&self.text.slice(line.span.clone()));
-                    let copied = shell.trace.dotenv.and_then(|source| env_files::named(self.repo, &path::join(self.repo.app, path::file_name(&source))));
+                    let copied = shell.trace.dotenv.and_then(|source| {
+                        env_files::named(self.repo, &path::join(self.repo.app, path::file_name(&source)))
+                    });
                     image.dotenv = copied.or(image.dotenv.take());
                 }
             }
@@ -203,7 +258,8 @@ impl Reader<'_> {
 
     fn copy(&self, sources: &[Source], target: &UnescapedString, image: &mut Image) {
         let written = self.word(target, image);
-        let target = absolute(&image.workdir, &written) + if written.ends_with(['/', '.']) || sources.len() > 1 { "/" } else { "" };
+        let target = absolute(&image.workdir, &written)
+            + if written.ends_with(['/', '.']) || sources.len() > 1 { "/" } else { "" };
         for source in sources {
             let Source::Path(source) = source else { continue };
             let source = path::join(&self.build.context, &self.word(source, image));

@@ -13,31 +13,50 @@ use std::collections::BTreeMap;
 pub fn deployments(images: &Images) -> Vec<Deployment> {
     let repo = images.repo;
     let mut sets: BTreeMap<&str, Vec<Node>> = BTreeMap::new();
-    let kustomizations = repo.unclaimed(&[Role::Yaml]).into_iter().filter(|file| path::file_name(repo.path(*file)).starts_with("kustomization."));
+    let kustomizations = repo
+        .unclaimed(&[Role::Yaml])
+        .into_iter()
+        .filter(|file| path::file_name(repo.path(*file)).starts_with("kustomization."));
     let built: Vec<_> = kustomizations.map(|file| (file, kustomize(repo, file, 0))).collect();
-    sets.extend(built.into_iter().filter(|(file, _)| !repo.is_claimed(*file)).map(|(file, documents)| (repo.folder(file), documents)));
+    sets.extend(
+        built
+            .into_iter()
+            .filter(|(file, _)| !repo.is_claimed(*file))
+            .map(|(file, documents)| (repo.folder(file), documents)),
+    );
     for file in repo.unclaimed(&[Role::Yaml]) {
         let text = repo.glance(file);
-        if text.contains("apiVersion") && (text.contains("containers:") || text.contains("ConfigMap") || text.contains("Secret")) {
+        if text.contains("apiVersion")
+            && (text.contains("containers:") || text.contains("ConfigMap") || text.contains("Secret"))
+        {
             sets.entry(repo.folder(file)).or_default().extend(manifests(repo, file));
         }
     }
-    sets.into_iter().filter_map(|(folder, documents)| of_manifests(images, &format!("{}/", if folder.is_empty() { "." } else { folder }), &documents)).collect()
+    sets.into_iter()
+        .filter_map(|(folder, documents)| {
+            of_manifests(images, &format!("{}/", if folder.is_empty() { "." } else { folder }), &documents)
+        })
+        .collect()
 }
 
 fn manifests(repo: &Repo, file: FileId) -> Vec<Node> {
     repo.claim(file);
     // A pipeline fills in `{{ … }}` and `${…}` before it applies the file.
     let text = repo.text(file).substitute("{{", "}}", |_| Text::unknown());
-    repo.documents(&text.substitute("${", "}", |name| if mentions_app(name) || !name.contains(':') { Text::unknown() } else { Text::plain(&format!("${{{name}}}")) }))
+    repo.documents(&text.substitute("${", "}", |name| {
+        if mentions_app(name) || !name.contains(':') { Text::unknown() } else { Text::plain(&format!("${{{name}}}")) }
+    }))
 }
 
 fn kustomize(repo: &Repo, file: FileId, depth: usize) -> Vec<Node> {
     let root = repo.yaml(file);
     let beside = |relative: &str| path::join(repo.folder(file), relative);
     let mut documents = Vec::new();
-    for resource in ["bases", "resources"].iter().flat_map(|key| root.get(key).texts()).map(|resource| beside(resource)) {
-        let inner = ["kustomization.yaml", "kustomization.yml"].iter().find_map(|name| repo.sources.find(&path::join(&resource, name)));
+    for resource in ["bases", "resources"].iter().flat_map(|key| root.get(key).texts()).map(|resource| beside(resource))
+    {
+        let inner = ["kustomization.yaml", "kustomization.yml"]
+            .iter()
+            .find_map(|name| repo.sources.find(&path::join(&resource, name)));
         if let Some(inner) = inner.filter(|inner| depth < 4 && *inner != file) {
             repo.claim(inner);
             documents.extend(kustomize(repo, inner, depth + 1));
@@ -48,16 +67,28 @@ fn kustomize(repo: &Repo, file: FileId, depth: usize) -> Vec<Node> {
     let generated = root.get("configMapGenerator").items().iter().map(|generator| {
         let files = generator.get("envs").texts().filter_map(|file| env_files::named(repo, &beside(file))).flatten();
         let from_files = files.map(|(name, variable)| (Text::at(&name, variable.at), variable.value));
-        let data = from_files.chain(generator.get("literals").texts().filter_map(words::assignment)).map(|(name, value)| (name, Node::Scalar(value)));
+        let data = from_files
+            .chain(generator.get("literals").texts().filter_map(words::assignment))
+            .map(|(name, value)| (name, Node::Scalar(value)));
         let metadata = Node::Map(vec![entry("name", generator.get("name").clone())]);
-        Node::Map(vec![entry("kind", Node::Scalar(Text::plain("ConfigMap"))), entry("metadata", metadata), entry("data", Node::Map(data.collect()))])
+        Node::Map(vec![
+            entry("kind", Node::Scalar(Text::plain("ConfigMap"))),
+            entry("metadata", metadata),
+            entry("data", Node::Map(data.collect())),
+        ])
     });
     let patches = ["patches", "patchesStrategicMerge"].iter().flat_map(|key| root.get(key).items()).flat_map(|patch| {
         let file = patch.text().or(patch.get("path").text()).and_then(|path| repo.sources.find(&beside(path)));
-        file.map_or_else(|| patch.get("patch").text().map(|inline| repo.documents(inline)).unwrap_or_default(), |file| manifests(repo, file))
+        file.map_or_else(
+            || patch.get("patch").text().map(|inline| repo.documents(inline)).unwrap_or_default(),
+            |file| manifests(repo, file),
+        )
     });
     for patch in generated.chain(patches) {
-        match documents.iter_mut().find(|own| ["kind", "metadata.name"].iter().all(|key| own.get(key).str() == patch.get(key).str())) {
+        match documents
+            .iter_mut()
+            .find(|own| ["kind", "metadata.name"].iter().all(|key| own.get(key).str() == patch.get(key).str()))
+        {
             Some(own) => own.overlay(&patch, &[]),
             None => documents.extend((patch.get("kind").str() == "ConfigMap").then_some(patch)),
         }
@@ -69,11 +100,24 @@ fn kustomize(repo: &Repo, file: FileId, depth: usize) -> Vec<Node> {
 type Stores<'a> = FxHashMap<(&'a str, &'a str), &'a Node>;
 
 pub fn of_manifests(images: &Images, name: &str, documents: &[Node]) -> Option<Deployment> {
-    let objects = || documents.iter().flat_map(|document| if document.get("kind").str() == "List" { document.get("items").items() } else { std::slice::from_ref(document) });
-    let stores: Stores = objects().map(|object| ((object.get("kind").str(), object.get("metadata.name").str()), object)).collect();
+    let objects = || {
+        documents.iter().flat_map(|document| {
+            if document.get("kind").str() == "List" {
+                document.get("items").items()
+            } else {
+                std::slice::from_ref(document)
+            }
+        })
+    };
+    let stores: Stores =
+        objects().map(|object| ((object.get("kind").str(), object.get("metadata.name").str()), object)).collect();
     let services: Vec<Service> = objects().flat_map(|object| workload(images, object, &stores)).collect();
     if says_development(&services) {
-        images.repo.set_aside.borrow_mut().extend(services.iter().map(|service| (service.container.at.file, "its APP_ENV is not production")));
+        images
+            .repo
+            .set_aside
+            .borrow_mut()
+            .extend(services.iter().map(|service| (service.container.at.file, "its APP_ENV is not production")));
         return None;
     }
     deployment(images.repo, name, services)
@@ -81,26 +125,47 @@ pub fn of_manifests(images: &Images, name: &str, documents: &[Node]) -> Option<D
 
 fn workload(images: &Images, object: &Node, stores: &Stores) -> Vec<Service> {
     let (manager, template) = match object.get("kind").str() {
-        "Deployment" | "StatefulSet" | "DaemonSet" | "ReplicaSet" | "DeploymentConfig" | "Rollout" => (Manager::Kubernetes, object.get("spec.template")),
+        "Deployment" | "StatefulSet" | "DaemonSet" | "ReplicaSet" | "DeploymentConfig" | "Rollout" => {
+            (Manager::Kubernetes, object.get("spec.template"))
+        }
         "Pod" => (Manager::Kubernetes, object),
         "CronJob" => (Manager::Cron, object.get("spec.jobTemplate.spec.template")),
         _ => return Vec::new(),
     };
-    let Some((key, pod)) = template.entry("spec").filter(|(key, _)| key.span().written().is_some()) else { return Vec::new() };
-    let grace = pod.setting("terminationGracePeriodSeconds", Seconds::parse).or(Setting::Known(Sourced::new(Seconds(30), key.span())));
+    let Some((key, pod)) = template.entry("spec").filter(|(key, _)| key.span().written().is_some()) else {
+        return Vec::new();
+    };
+    let grace = pod
+        .setting("terminationGracePeriodSeconds", Seconds::parse)
+        .or(Setting::Known(Sourced::new(Seconds(30), key.span())));
     // An autoscaler may raise any count.
     let processes = object.get("spec.replicas").str().parse().ok().filter(|count| *count > 0);
     let name = object.get("metadata.name").str();
-    let keeper = Keeper { grace: if manager == Manager::Cron { Setting::Unset } else { grace }, processes, ..Keeper::new(manager, name, key.span()) };
+    let keeper = Keeper {
+        grace: if manager == Manager::Cron { Setting::Unset } else { grace },
+        processes,
+        ..Keeper::new(manager, name, key.span())
+    };
     let service = |container: &Node| {
-        let mut service = Service::new(Container::new(name, container.span().written().unwrap_or(key.span())), Some(keeper.clone()));
-        service.container.may_share_cache = container.get("volumeMounts").items().iter().any(|mount| Container::covers_cache(mount.get("mountPath").str()));
+        let mut service =
+            Service::new(Container::new(name, container.span().written().unwrap_or(key.span())), Some(keeper.clone()));
+        service.container.may_share_cache = container
+            .get("volumeMounts")
+            .items()
+            .iter()
+            .any(|mount| Container::covers_cache(mount.get("mountPath").str()));
         let env = environment(container, stores, &mut service.hidden_env);
-        let expand = |word: &Text| word.substitute("$(", ")", |name| env.get(name).map_or_else(Text::unknown, |variable| variable.value.clone()));
-        let list = |key: &str| container.get(key).exists().then(|| container.get(key).texts().map(expand).collect::<Vec<_>>());
+        let expand = |word: &Text| {
+            word.substitute("$(", ")", |name| {
+                env.get(name).map_or_else(Text::unknown, |variable| variable.value.clone())
+            })
+        };
+        let list =
+            |key: &str| container.get(key).exists().then(|| container.get(key).texts().map(expand).collect::<Vec<_>>());
         (service.entrypoint, service.command) = (list("command"), list("args"));
         service.image_name = container.get("image").str().to_string();
-        service.image = images.published(&service.image_name, service.entrypoint.iter().chain(&service.command).flatten().next());
+        service.image =
+            images.published(&service.image_name, service.entrypoint.iter().chain(&service.command).flatten().next());
         service.env.push(env);
         service
     };
@@ -110,7 +175,11 @@ fn workload(images: &Images, object: &Node, stores: &Stores) -> Vec<Service> {
 fn environment(container: &Node, stores: &Stores, hidden: &mut Vec<String>) -> Layer {
     let mut layer = Layer::new();
     for source in container.get("envFrom").items() {
-        let (kind, name) = if source.get("secretRef").exists() { ("Secret", source.get("secretRef.name")) } else { ("ConfigMap", source.get("configMapRef.name")) };
+        let (kind, name) = if source.get("secretRef").exists() {
+            ("Secret", source.get("secretRef.name"))
+        } else {
+            ("ConfigMap", source.get("configMapRef.name"))
+        };
         let Some(store) = stores.get(&(kind, name.str())) else {
             hidden.push(format!("the {kind} {}", name.str()));
             continue;
@@ -123,7 +192,14 @@ fn environment(container: &Node, stores: &Stores, hidden: &mut Vec<String>) -> L
     }
     for variable in container.get("env").items() {
         let reference = variable.get("valueFrom.configMapKeyRef");
-        let referred = || stores.get(&("ConfigMap", reference.get("name").str()))?.get("data").entry(reference.get("key").str())?.1.text();
+        let referred = || {
+            stores
+                .get(&("ConfigMap", reference.get("name").str()))?
+                .get("data")
+                .entry(reference.get("key").str())?
+                .1
+                .text()
+        };
         let value = variable.get("value").text().or_else(referred).cloned().unwrap_or_else(Text::unknown);
         layer.extend(variable.get("name").text().map(|name| Variable::named(name, value, Rank::Deployment)));
     }

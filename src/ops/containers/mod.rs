@@ -22,9 +22,18 @@ pub fn deployments(repo: &Repo, project: Option<&str>) -> Vec<Deployment> {
     found.extend(helm::deployments(&images));
     found.extend(kubernetes::deployments(&images));
     found.extend(platforms::deployments(&images));
-    for image in repo.unclaimed(&[Role::Dockerfile]).into_iter().filter_map(|file| images.guess_context(file)).filter(|image| image.holds_app) {
+    for image in repo
+        .unclaimed(&[Role::Dockerfile])
+        .into_iter()
+        .filter_map(|file| images.guess_context(file))
+        .filter(|image| image.holds_app)
+    {
         // Nothing says which variables it is run with, so each of its roles counts.
-        let service = Service { closed: false, image: Some(image.clone()), ..Service::new(Container::new("image", image.at), None) };
+        let service = Service {
+            closed: false,
+            image: Some(image.clone()),
+            ..Service::new(Container::new("image", image.at), None)
+        };
         found.extend(deployment(repo, repo.path(image.at.file), vec![service]));
     }
     found
@@ -47,7 +56,17 @@ struct Service {
 
 impl Service {
     fn new(container: Container, keeper: Option<Keeper>) -> Service {
-        Service { container, keeper, image: None, image_name: String::new(), env: Vec::new(), hidden_env: Vec::new(), entrypoint: None, command: None, closed: true }
+        Service {
+            container,
+            keeper,
+            image: None,
+            image_name: String::new(),
+            env: Vec::new(),
+            hidden_env: Vec::new(),
+            entrypoint: None,
+            command: None,
+            closed: true,
+        }
     }
 
     /// Starts it, and gives the environment of its main process.
@@ -55,12 +74,20 @@ impl Service {
         let image = self.image.clone().unwrap_or_default();
         self.container.files.splice(0..0, image.files.iter().cloned());
         self.container.lacks_pcntl = image.lacks_pcntl;
-        let env = self.env.iter().map(|layer| env_files::without_stand_ins(repo, layer.clone())).fold(Environment::default().with(image.env.clone()), Environment::with);
+        let env = self
+            .env
+            .iter()
+            .map(|layer| env_files::without_stand_ins(repo, layer.clone()))
+            .fold(Environment::default().with(image.env.clone()), Environment::with);
         let mut scope = Scope::new(env.clone(), self.keeper.iter().cloned().collect());
         (scope.container, scope.closed) = (Some(Arc::new(self.container.clone())), self.closed);
         let mut shell = Shell::new(repo, scope);
         let entrypoint = self.entrypoint.as_ref().or(image.entrypoint.as_ref()).map_or(&[][..], Vec::as_slice);
-        let command = self.command.as_ref().or(image.command.as_ref().filter(|_| self.entrypoint.is_none())).map_or(&[][..], Vec::as_slice);
+        let command = self
+            .command
+            .as_ref()
+            .or(image.command.as_ref().filter(|_| self.entrypoint.is_none()))
+            .map_or(&[][..], Vec::as_slice);
         shell.exec(&[entrypoint, command].concat());
         // An entrypoint that could not be followed nearly always ends by running the command.
         if shell.trace.launches.is_empty() && !entrypoint.is_empty() {
@@ -70,7 +97,8 @@ impl Service {
         if shell.trace.launches.is_empty() && self.entrypoint.is_none() && command.is_empty() {
             [Role::Service, Role::Ini].into_iter().for_each(|role| managers::start_copied(&mut shell, role));
         }
-        let copied = shell.trace.dotenv.as_ref().and_then(|source| env_files::named(repo, &path::join(repo.app, source)));
+        let copied =
+            shell.trace.dotenv.as_ref().and_then(|source| env_files::named(repo, &path::join(repo.app, source)));
         let dotenv = Environment::default().with(image.dotenv.clone().or(copied).unwrap_or_default());
         shell.trace.launches.iter_mut().for_each(|launch| launch.env = dotenv.clone().under(&launch.env));
         let main = dotenv.under(shell.trace.main_env.as_ref().unwrap_or(&env));
@@ -82,24 +110,66 @@ impl Service {
     }
 }
 
-const INFRASTRUCTURE: &[&str] = &["db", "database", "mysql", "mariadb", "postgres", "pgsql", "redis", "valkey", "nginx", "caddy", "traefik", "proxy", "minio", "meilisearch", "soketi", "node", "frontend", "memcached"];
+const INFRASTRUCTURE: &[&str] = &[
+    "db",
+    "database",
+    "mysql",
+    "mariadb",
+    "postgres",
+    "pgsql",
+    "redis",
+    "valkey",
+    "nginx",
+    "caddy",
+    "traefik",
+    "proxy",
+    "minio",
+    "meilisearch",
+    "soketi",
+    "node",
+    "frontend",
+    "memcached",
+];
 const WEB: &[&str] = &["app", "web", "php", "fpm", "api", "backend", "octane", "laravel", "server", "website"];
 
 /// `None` if no service runs the app.
 fn deployment(repo: &Repo, name: &str, mut services: Vec<Service>) -> Option<Deployment> {
     let started: Vec<_> = services.iter_mut().map(|service| service.start(repo)).collect();
     let has_workers = |shell: &Shell| !shell.trace.launches.is_empty();
-    let worker_images: rustc_hash::FxHashSet<&str> = services.iter().zip(&started).filter(|(_, (shell, _))| has_workers(shell)).map(|(service, _)| service.image_name.as_str()).collect();
+    let worker_images: rustc_hash::FxHashSet<&str> = services
+        .iter()
+        .zip(&started)
+        .filter(|(_, (shell, _))| has_workers(shell))
+        .map(|(service, _)| service.image_name.as_str())
+        .collect();
     let mut deployment = Deployment { name: name.to_string(), ..Deployment::default() };
     let mut web: Option<(bool, Environment)> = None;
     for (service, (shell, env)) in services.iter().zip(started) {
         let name = &service.container.name;
-        let looks_like_app = worker_images.contains(service.image_name.as_str()) || service.has_variable(&["APP_KEY", "QUEUE_CONNECTION", "QUEUE_DRIVER"]);
-        let runs_app = service.image.as_ref().is_some_and(|image| image.holds_app) || (looks_like_app && !path::has_word(name, INFRASTRUCTURE) && !path::has_word(path::file_name(&service.image_name), &INFRASTRUCTURE[..8]));
+        let looks_like_app = worker_images.contains(service.image_name.as_str())
+            || service.has_variable(&["APP_KEY", "QUEUE_CONNECTION", "QUEUE_DRIVER"]);
+        let runs_app = service.image.as_ref().is_some_and(|image| image.holds_app)
+            || (looks_like_app
+                && !path::has_word(name, INFRASTRUCTURE)
+                && !path::has_word(path::file_name(&service.image_name), &INFRASTRUCTURE[..8]));
         if !runs_app && !has_workers(&shell) {
             continue;
         }
-        let is_chore = path::has_word(name, &["scheduler", "schedule", "cron", "migrate", "migration", "migrations", "init", "setup", "reverb", "release"]);
+        let is_chore = path::has_word(
+            name,
+            &[
+                "scheduler",
+                "schedule",
+                "cron",
+                "migrate",
+                "migration",
+                "migrations",
+                "init",
+                "setup",
+                "reverb",
+                "release",
+            ],
+        );
         if !has_workers(&shell) && !is_chore && web.as_ref().is_none_or(|(named_so, _)| !named_so) {
             web = Some((path::has_word(name, WEB), env));
         }
@@ -115,8 +185,11 @@ fn deployment(repo: &Repo, name: &str, mut services: Vec<Service>) -> Option<Dep
 
 /// Whether the services say that they are a developer's.
 fn says_development(services: &[Service]) -> bool {
-    let mut values = services.iter().filter_map(|service| service.env.iter().rev().find_map(|layer| layer.get("APP_ENV")));
-    values.any(|variable| ["local", "dev", "development", "testing", "test"].contains(&variable.value.to_ascii_lowercase().as_str()))
+    let mut values =
+        services.iter().filter_map(|service| service.env.iter().rev().find_map(|layer| layer.get("APP_ENV")));
+    values.any(|variable| {
+        ["local", "dev", "development", "testing", "test"].contains(&variable.value.to_ascii_lowercase().as_str())
+    })
 }
 
 /// The ops files at or under the repository path `source`, each at the path that a copy to `target` gives it.
@@ -127,7 +200,13 @@ fn placed(repo: &Repo, source: &str, target: &str) -> Vec<(String, FileId)> {
             Some(rest) if !rest.is_empty() => rest,
             None if !source.contains('*') || !path::matches_wildcard(source, path) => return None,
             // A target with no sign of being a file is a folder.
-            _ if target.ends_with(['/', '.']) || target.ends_with("bin") || target.ends_with(".d") || source.contains('*') => path::file_name(path),
+            _ if target.ends_with(['/', '.'])
+                || target.ends_with("bin")
+                || target.ends_with(".d")
+                || source.contains('*') =>
+            {
+                path::file_name(path)
+            }
             _ => "",
         };
         Some((path::join(target, inside), file))

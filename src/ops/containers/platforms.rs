@@ -14,10 +14,14 @@ pub fn deployments(images: &Images) -> Vec<Deployment> {
         let name = path::file_name(path);
         let services = match role {
             Role::Procfile => procfile(&repo.text(file)),
-            Role::Toml if path::has_word(name, &["fly"]) => fly(images, file, &Node::toml(&repo.text(file)).map_err(|problem| repo.report(problem)).ok()?),
+            Role::Toml if path::has_word(name, &["fly"]) => {
+                fly(images, file, &Node::toml(&repo.text(file)).map_err(|problem| repo.report(problem)).ok()?)
+            }
             Role::Yaml if name.starts_with("vapor.") => return vapor(path, &repo.yaml(file)),
             Role::Yaml if name.starts_with("render.") => render(images, &repo.yaml(file)),
-            Role::Yaml if path::has_word(repo.folder(file), &["do"]) || repo.glance(file).contains("run_command:") => digital_ocean(images, &repo.yaml(file)),
+            Role::Yaml if path::has_word(repo.folder(file), &["do"]) || repo.glance(file).contains("run_command:") => {
+                digital_ocean(images, &repo.yaml(file))
+            }
             _ => return None,
         };
         repo.claim(file);
@@ -30,27 +34,59 @@ pub fn deployments(images: &Images) -> Vec<Deployment> {
     repo.unclaimed(&[Role::Procfile, Role::Toml, Role::Yaml]).into_iter().filter_map(read).collect()
 }
 
-fn service(manager: Manager, name: &Text, command: Option<&Text>, grace: Setting<Seconds>, default_grace: Option<u64>) -> Service {
+fn service(
+    manager: Manager,
+    name: &Text,
+    command: Option<&Text>,
+    grace: Setting<Seconds>,
+    default_grace: Option<u64>,
+) -> Service {
     let at = name.span();
-    let grace = grace.or(default_grace.map_or(Setting::Unknown, |seconds| Setting::Known(Sourced::new(Seconds(seconds), at))));
+    let grace =
+        grace.or(default_grace.map_or(Setting::Unknown, |seconds| Setting::Known(Sourced::new(Seconds(seconds), at))));
     let keeper = Keeper { grace, processes: None, ..Keeper::new(manager, name, at) };
-    Service { command: command.filter(|command| !command.is_empty()).map(through_shell), ..Service::new(Container::new(name, at), Some(keeper)) }
+    Service {
+        command: command.filter(|command| !command.is_empty()).map(through_shell),
+        ..Service::new(Container::new(name, at), Some(keeper))
+    }
 }
 
 /// A Procfile does not say which platform reads it, so the stop grace is unknown.
 fn procfile(text: &Text) -> Vec<Service> {
     let lines = text.lines().filter(|line| !line.trim_start().starts_with('#')).filter_map(|line| line.split_once(':'));
-    let process = |(name, command): (&str, &str)| service(Manager::Platform("the platform", ""), &text.part(name.trim()), Some(&text.part(command.trim())), Setting::Unset, None);
+    let process = |(name, command): (&str, &str)| {
+        service(
+            Manager::Platform("the platform", ""),
+            &text.part(name.trim()),
+            Some(&text.part(command.trim())),
+            Setting::Unset,
+            None,
+        )
+    };
     lines.filter(|(name, _)| name.trim() != "release").map(process).collect()
 }
 
 fn fly(images: &Images, file: FileId, root: &Node) -> Vec<Service> {
-    let env: Layer = root.get("env").entries().iter().filter_map(|(name, value)| Some(Variable::named(name, value.text()?.clone(), Rank::Deployment))).collect();
-    let image = images.at(&path::join(images.repo.folder(file), root.get("build.dockerfile").text().map_or("Dockerfile", Text::as_str)));
+    let env: Layer = root
+        .get("env")
+        .entries()
+        .iter()
+        .filter_map(|(name, value)| Some(Variable::named(name, value.text()?.clone(), Rank::Deployment)))
+        .collect();
+    let image = images.at(&path::join(
+        images.repo.folder(file),
+        root.get("build.dockerfile").text().map_or("Dockerfile", Text::as_str),
+    ));
     let only = [(root.entry("app").map_or(Text::of_file("app", file), |(key, _)| key.clone()), Node::Null)];
     let processes = Some(root.get("processes").entries()).filter(|listed| !listed.is_empty()).unwrap_or(&only);
     let process = |(name, command): &(Text, Node)| {
-        let service = service(Manager::Platform("Fly.io", "kill_timeout"), name, command.text(), root.setting("kill_timeout", Seconds::parse), Some(5));
+        let service = service(
+            Manager::Platform("Fly.io", "kill_timeout"),
+            name,
+            command.text(),
+            root.setting("kill_timeout", Seconds::parse),
+            Some(5),
+        );
         Service { env: vec![env.clone()], image: image.clone(), ..service }
     };
     processes.iter().map(process).collect()
@@ -59,7 +95,8 @@ fn fly(images: &Images, file: FileId, root: &Node) -> Vec<Service> {
 /// A list of `key` and `value`; one that is secret or comes from elsewhere is unknown.
 fn variables(list: &Node) -> Layer {
     let variable = |item: &Node| {
-        let value = item.get("value").text().filter(|value| item.get("type").str() != "SECRET" && !value.contains("${"));
+        let value =
+            item.get("value").text().filter(|value| item.get("type").str() != "SECRET" && !value.contains("${"));
         Some(Variable::named(item.get("key").text()?, value.cloned().unwrap_or_else(Text::unknown), Rank::Deployment))
     };
     list.items().iter().filter(|item| item.get("scope").str() != "BUILD_TIME").filter_map(variable).collect()
@@ -68,8 +105,15 @@ fn variables(list: &Node) -> Layer {
 fn render(images: &Images, root: &Node) -> Vec<Service> {
     const GRACE: &str = "maxShutdownDelaySeconds";
     let read = |node: &Node| {
-        let grace = if node.get("type").str() == "cron" { Setting::Unknown } else { node.setting(GRACE, Seconds::parse) };
-        let mut service = service(Manager::Platform("Render", GRACE), node.get("name").text()?, node.any(&["startCommand", "dockerCommand"]).text(), grace, Some(30));
+        let grace =
+            if node.get("type").str() == "cron" { Setting::Unknown } else { node.setting(GRACE, Seconds::parse) };
+        let mut service = service(
+            Manager::Platform("Render", GRACE),
+            node.get("name").text()?,
+            node.any(&["startCommand", "dockerCommand"]).text(),
+            grace,
+            Some(30),
+        );
         for name in node.get("envVars").items().iter().filter_map(|item| item.get("fromGroup").text()) {
             match root.get("envVarGroups").items().iter().find(|group| group.get("name").str() == name.as_str()) {
                 Some(group) => service.env.push(variables(group.get("envVars"))),
@@ -78,7 +122,10 @@ fn render(images: &Images, root: &Node) -> Vec<Service> {
         }
         service.env.push(variables(node.get("envVars")));
         if node.any(&["runtime", "env"]).str() == "docker" {
-            service.image = images.at(&path::join(node.get("rootDir").str(), node.get("dockerfilePath").text().map_or("Dockerfile", Text::as_str)));
+            service.image = images.at(&path::join(
+                node.get("rootDir").str(),
+                node.get("dockerfilePath").text().map_or("Dockerfile", Text::as_str),
+            ));
         }
         Some(service)
     };
@@ -103,10 +150,29 @@ fn vapor(name: &str, root: &Node) -> Option<Deployment> {
     if queues.str() == "false" {
         return None;
     }
-    let visibility = production.setting("queue-timeout", Seconds::parse).or(Setting::Known(Sourced::new(Seconds(60), key.span())));
-    let queues = queues.items().iter().filter_map(|queue| queue.text().or(queue.entries().first().map(|(name, _)| name))).cloned().collect();
+    let visibility =
+        production.setting("queue-timeout", Seconds::parse).or(Setting::Known(Sourced::new(Seconds(60), key.span())));
+    let queues = queues
+        .items()
+        .iter()
+        .filter_map(|queue| queue.text().or(queue.entries().first().map(|(name, _)| name)))
+        .cloned()
+        .collect();
     // Vapor sets these for the function.
-    let injected = [("QUEUE_CONNECTION", "sqs"), ("QUEUE_DRIVER", "sqs"), ("CACHE_STORE", "dynamodb"), ("CACHE_DRIVER", "dynamodb")];
-    let env: Layer = injected.into_iter().map(|(name, value)| Variable::named(&Text::plain(name), Text::plain(value), Rank::Deployment)).collect();
-    Some(Deployment { name: name.to_string(), web: Some(Environment::default().with(env)), vapor: Some(Vapor { at: key.span(), visibility, queues }), ..Deployment::default() })
+    let injected = [
+        ("QUEUE_CONNECTION", "sqs"),
+        ("QUEUE_DRIVER", "sqs"),
+        ("CACHE_STORE", "dynamodb"),
+        ("CACHE_DRIVER", "dynamodb"),
+    ];
+    let env: Layer = injected
+        .into_iter()
+        .map(|(name, value)| Variable::named(&Text::plain(name), Text::plain(value), Rank::Deployment))
+        .collect();
+    Some(Deployment {
+        name: name.to_string(),
+        web: Some(Environment::default().with(env)),
+        vapor: Some(Vapor { at: key.span(), visibility, queues }),
+        ..Deployment::default()
+    })
 }

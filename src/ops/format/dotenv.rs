@@ -14,7 +14,8 @@ pub fn parse(text: &Text, rank: Rank) -> (Layer, Vec<Problem>) {
             continue;
         }
         let written_name = line.split('=').next().unwrap_or(line);
-        let name = written_name.strip_prefix("export").filter(|name| name.starts_with([' ', '\t'])).unwrap_or(written_name);
+        let name =
+            written_name.strip_prefix("export").filter(|name| name.starts_with([' ', '\t'])).unwrap_or(written_name);
         let name = name.trim().trim_matches(['"', '\'']);
         let is_name = !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '.'));
         let read = match line.contains('=') {
@@ -50,11 +51,20 @@ fn value(text: &str) -> Result<(&str, bool, &str), &'static str> {
         Some(b'\'') => (line[1..].find('\''), false),
         Some(b'"') => {
             let mut escaped = false;
-            (text[1..].find(|c| std::mem::replace(&mut escaped, c == '\\' && !escaped).then_some(false).unwrap_or(c == '"')), true)
+            let closes = |c| {
+                let closes = c == '"' && !escaped;
+                escaped = c == '\\' && !escaped;
+                closes
+            };
+            (text[1..].find(closes), true)
         }
         _ => {
             let bare = line.split('#').next().unwrap_or(line).trim_end();
-            return if bare.contains([' ', '\t']) { Err("a value with spaces needs quotes") } else { Ok((bare, true, &text[bare.len()..])) };
+            return if bare.contains([' ', '\t']) {
+                Err("a value with spaces needs quotes")
+            } else {
+                Ok((bare, true, &text[bare.len()..]))
+            };
         }
     };
     let end = end.ok_or("a quote is never closed")? + 1;
@@ -63,7 +73,9 @@ fn value(text: &str) -> Result<(&str, bool, &str), &'static str> {
 
 fn expand(value: &Text, earlier: &Layer) -> Text {
     const MAX_BYTES: usize = 4096;
-    let known = |name: &str| earlier.get(name).map(|variable| &variable.value).filter(|text| text.len() + value.len() < MAX_BYTES);
+    let known = |name: &str| {
+        earlier.get(name).map(|variable| &variable.value).filter(|text| text.len() + value.len() < MAX_BYTES)
+    };
     value.substitute("${", "}", |name| known(name).cloned().unwrap_or_else(Text::unknown))
 }
 
@@ -73,18 +85,25 @@ mod tests {
 
     fn read(text: &str) -> (Vec<String>, usize) {
         let (layer, problems) = parse(&Text::plain(text), Rank::Production);
-        (layer.iter().map(|(name, variable)| format!("{name}={}", variable.value.known().unwrap_or("?"))).collect(), problems.len())
+        (
+            layer.iter().map(|(name, variable)| format!("{name}={}", variable.value.known().unwrap_or("?"))).collect(),
+            problems.len(),
+        )
     }
 
     #[test]
     fn reads_what_people_type() {
-        let text = "# note\r\nexport A = \"1\" # why\r\nB='${A} #'\nC=${A}0#x\nD=\"two\nE=lines\"\nA=2\nF=\nG=\"a\\\"b\"";
+        let text =
+            "# note\r\nexport A = \"1\" # why\r\nB='${A} #'\nC=${A}0#x\nD=\"two\nE=lines\"\nA=2\nF=\nG=\"a\\\"b\"";
         assert_eq!(read(text).0, ["A=2", "B=${A} #", "C=10", "D=two\nE=lines", "F=", "G=a\\\"b"]);
     }
 
     #[test]
     fn a_broken_line_is_unknown_and_reported_only_if_it_is_about_queues() {
-        assert_eq!(read("APP_NAME=My Shop\nQUEUE_CONNECTION='redis\n"), (vec!["APP_NAME=?".into(), "QUEUE_CONNECTION=?".into()], 1));
+        assert_eq!(
+            read("APP_NAME=My Shop\nQUEUE_CONNECTION='redis\n"),
+            (vec!["APP_NAME=?".into(), "QUEUE_CONNECTION=?".into()], 1)
+        );
         assert_eq!(read("QUEUE_CONNECTION: redis"), (vec![], 1));
     }
 }

@@ -36,7 +36,8 @@ impl Templates {
         let mut pieces = parse(&mut tokens(template).into_iter(), 0).0;
         for piece in &mut pieces {
             if let Piece::Block(arms) = piece
-                && let Some(name) = arms[0].0.strip_prefix("define").map(|name| name.trim().trim_matches('"').to_string())
+                && let Some(name) =
+                    arms[0].0.strip_prefix("define").map(|name| name.trim().trim_matches('"').to_string())
             {
                 self.defined.insert(name, std::mem::take(&mut arms[0].1).into());
             }
@@ -45,8 +46,10 @@ impl Templates {
         self.steps = 0;
         self.run(&pieces, &dot, &mut text);
         // An unresolved include that stands for whole lines would break the YAML around it.
-        let is_placeholder = |line: &&str| line.contains(UNKNOWN) && line.chars().all(|c| c == UNKNOWN || c.is_whitespace());
-        let lines: Vec<Text> = text.split_inclusive('\n').filter(|line| !is_placeholder(line)).map(|line| text.part(line)).collect();
+        let is_placeholder =
+            |line: &&str| line.contains(UNKNOWN) && line.chars().all(|c| c == UNKNOWN || c.is_whitespace());
+        let lines: Vec<Text> =
+            text.split_inclusive('\n').filter(|line| !is_placeholder(line)).map(|line| text.part(line)).collect();
         Text::join(&lines, "")
     }
 
@@ -56,7 +59,11 @@ impl Templates {
             match piece {
                 _ if self.steps > MAX_STEPS => return,
                 Piece::Literal(text) => out.push(text),
-                Piece::Output(action) => match action.split_once(":=").or_else(|| action.split_once(" = ")).filter(|(name, _)| name.starts_with('$')) {
+                Piece::Output(action) => match action
+                    .split_once(":=")
+                    .or_else(|| action.split_once(" = "))
+                    .filter(|(name, _)| name.starts_with('$'))
+                {
                     Some((name, value)) => {
                         let value = self.pipeline(&action.part(value), dot);
                         self.variables.insert(name.trim().to_string(), value);
@@ -71,7 +78,9 @@ impl Templates {
     fn block(&mut self, arms: &[(Text, Vec<Piece>)], dot: &Value, out: &mut Text) {
         for (action, body) in arms {
             let opening = action.trim_start_matches("else").trim();
-            let Some((keyword, subject)) = opening.split_once(char::is_whitespace) else { return self.run(body, dot, out) };
+            let Some((keyword, subject)) = opening.split_once(char::is_whitespace) else {
+                return self.run(body, dot, out);
+            };
             let (names, subject) = subject.split_once(":=").unwrap_or(("", subject));
             let value = self.pipeline(&action.part(subject), dot);
             match (keyword, &value) {
@@ -80,8 +89,12 @@ impl Templates {
                 ("with", _) => self.run(body, &value, out),
                 ("range", Some(node)) => {
                     let items = node.items().iter().filter(|_| node.entries().is_empty()).map(|item| (None, item));
-                    for (key, item) in node.entries().iter().map(|(key, item)| (Some(Node::Scalar(key.clone())), item)).chain(items) {
-                        self.variables.extend(names.rsplit(',').map(|name| name.trim().to_string()).zip([Some(item.clone()), key]));
+                    for (key, item) in
+                        node.entries().iter().map(|(key, item)| (Some(Node::Scalar(key.clone())), item)).chain(items)
+                    {
+                        self.variables.extend(
+                            names.rsplit(',').map(|name| name.trim().to_string()).zip([Some(item.clone()), key]),
+                        );
                         self.run(body, &Some(item.clone()), out);
                     }
                 }
@@ -101,7 +114,8 @@ impl Templates {
             }
             let mut args: Vec<Value> = stage[1..].iter().map(|term| self.term(&action.part(term), dot)).collect();
             args.extend(piped);
-            piped = Some(if args.is_empty() { self.term(&action.part(stage[0]), dot) } else { self.call(stage[0], &args) });
+            piped =
+                Some(if args.is_empty() { self.term(&action.part(stage[0]), dot) } else { self.call(stage[0], &args) });
         }
         self.depth -= 1;
         piped.flatten()
@@ -117,7 +131,8 @@ impl Templates {
             _ if head == "$" => &self.root,
             _ => self.variables.get(head)?.as_ref()?,
         };
-        let is_builtin = ["Release", "Chart", "Capabilities", "Files", "Template"].iter().any(|name| path.starts_with(name));
+        let is_builtin =
+            ["Release", "Chart", "Capabilities", "Files", "Template"].iter().any(|name| path.starts_with(name));
         (!is_builtin).then(|| if path.is_empty() { base.clone() } else { base.get(path).clone() })
     }
 
@@ -132,8 +147,12 @@ impl Templates {
             ("toYaml" | "toJson", [Some(value)]) => Some(Node::Scalar(yaml(value, function == "toYaml"))),
             ("nindent" | "indent", [Some(width), _]) => {
                 let (text, margin) = (print(last), " ".repeat(width.str().parse::<u8>().ok()?.into()));
-                let lines: Vec<Text> = text.split('\n').map(|line| Text::join([&Text::plain(&margin), &text.part(line)], "")).collect();
-                Some(Node::Scalar(Text::join([&Text::plain(if function == "nindent" { "\n" } else { "" }), &Text::join(&lines, "\n")], "")))
+                let lines: Vec<Text> =
+                    text.split('\n').map(|line| Text::join([&Text::plain(&margin), &text.part(line)], "")).collect();
+                Some(Node::Scalar(Text::join(
+                    [&Text::plain(if function == "nindent" { "\n" } else { "" }), &Text::join(&lines, "\n")],
+                    "",
+                )))
             }
             ("not" | "empty", [Some(value)]) => truth(!is_true(value)),
             ("eq" | "ne", [Some(a), Some(b)]) => truth((a.str() == b.str()) == (function == "eq")),
@@ -175,10 +194,25 @@ fn yaml(node: &Node, block: bool) -> Text {
     let (items, open, close): (Vec<Text>, _, _) = match node {
         Node::Null => return Text::plain("null"),
         Node::Scalar(text) => return quoted(&text.part(text.lines().next().unwrap_or(""))),
-        Node::List(items) => (items.iter().map(|item| Text::join([&Text::plain(if block { "- " } else { "" }), &yaml(item, false)], "")).collect(), "[", "]"),
-        Node::Map(entries) => (entries.iter().map(|(key, value)| Text::join([&quoted(key), &yaml(value, false)], ": ")).collect(), "{", "}"),
+        Node::List(items) => (
+            items
+                .iter()
+                .map(|item| Text::join([&Text::plain(if block { "- " } else { "" }), &yaml(item, false)], ""))
+                .collect(),
+            "[",
+            "]",
+        ),
+        Node::Map(entries) => (
+            entries.iter().map(|(key, value)| Text::join([&quoted(key), &yaml(value, false)], ": ")).collect(),
+            "{",
+            "}",
+        ),
     };
-    if block { Text::join(&items, "\n") } else { Text::join([&Text::plain(open), &Text::join(&items, ", "), &Text::plain(close)], "") }
+    if block {
+        Text::join(&items, "\n")
+    } else {
+        Text::join([&Text::plain(open), &Text::join(&items, ", "), &Text::plain(close)], "")
+    }
 }
 
 /// An action's words; a string or a bracketed group is one.
@@ -252,6 +286,9 @@ on: 1
 {{- end }}
 {{ include "elsewhere" . }}
 args: {{- toYaml .Values.args | nindent 2 }}"#;
-        assert_eq!(Templates::new(values).render(&Text::plain(template)).as_str(), "t: 60\nA: '1'\nargs:\n  - 'x'\n  - 'y'");
+        assert_eq!(
+            Templates::new(values).render(&Text::plain(template)).as_str(),
+            "t: 60\nA: '1'\nargs:\n  - 'x'\n  - 'y'"
+        );
     }
 }

@@ -23,7 +23,9 @@ pub struct Section {
 
 impl Section {
     pub fn all<'a>(&'a self, key: &'a str) -> impl Iterator<Item = &'a (Text, Text)> {
-        self.entries.iter().filter(move |(own, _)| own.as_str() == key || (self.dialect_ignores_case && own.eq_ignore_ascii_case(key)))
+        self.entries
+            .iter()
+            .filter(move |(own, _)| own.as_str() == key || (self.dialect_ignores_case && own.eq_ignore_ascii_case(key)))
     }
 
     pub fn get<'a>(&'a self, key: &'a str) -> Option<&'a Text> {
@@ -31,7 +33,9 @@ impl Section {
     }
 
     pub fn setting<T>(&self, key: &str, read: impl Fn(&str) -> Option<T>) -> Setting<T> {
-        self.all(key).last().map_or(Setting::Unset, |(key, value)| Setting::of_text(key.span().to(value.span()), value, read))
+        self.all(key)
+            .last()
+            .map_or(Setting::Unset, |(key, value)| Setting::of_text(key.span().to(value.span()), value, read))
     }
 
     /// `setting`, with the platform's default placed at the header.
@@ -47,7 +51,11 @@ pub fn parse(text: &Text, dialect: Dialect) -> (Vec<Section>, Option<Problem>) {
     let (mut open, mut key_indent, mut continued) = (false, usize::MAX, false);
     for line in text.lines() {
         let (indent, mut content) = (line.len() - line.trim_start().len(), line.trim());
-        if content.is_empty() || content.starts_with(['#', ';']) || content.starts_with("{%") || content.starts_with("{#") {
+        if content.is_empty()
+            || content.starts_with(['#', ';'])
+            || content.starts_with("{%")
+            || content.starts_with("{#")
+        {
             continue;
         }
         let continues = if dialect == Dialect::Systemd { continued } else { indent > key_indent };
@@ -66,14 +74,22 @@ pub fn parse(text: &Text, dialect: Dialect) -> (Vec<Section>, Option<Problem>) {
             section.last_line = at;
         } else if let Some(header) = header(content) {
             let (name, header) = (text.part(header[1..header.len() - 1].trim()), text.part(header).span());
-            sections.push(Section { name, header, entries: Vec::new(), last_line: at, dialect_ignores_case: dialect == Dialect::Supervisord });
+            sections.push(Section {
+                name,
+                header,
+                entries: Vec::new(),
+                last_line: at,
+                dialect_ignores_case: dialect == Dialect::Supervisord,
+            });
             (open, key_indent) = (true, usize::MAX);
-        } else if let Some((section, (key, value))) = sections.last_mut().filter(|_| open).zip(entry(content, dialect)) {
+        } else if let Some((section, (key, value))) = sections.last_mut().filter(|_| open).zip(entry(content, dialect))
+        {
             section.entries.push((text.part(key), text.part(value)));
             (section.last_line, key_indent) = (at, indent);
         } else {
             open = false;
-            problem.get_or_insert_with(|| Problem::new(at, "this line is neither a [section] nor a key=value inside one"));
+            problem
+                .get_or_insert_with(|| Problem::new(at, "this line is neither a [section] nor a key=value inside one"));
         }
     }
     (sections, problem)
@@ -82,7 +98,8 @@ pub fn parse(text: &Text, dialect: Dialect) -> (Vec<Section>, Option<Problem>) {
 /// A header alone on its line, or at the opening of a quoted string.
 fn header(line: &str) -> Option<&str> {
     let (before, header) = line.split_at(line.find('[')?);
-    let is_header = (before.is_empty() || before.ends_with(['"', '\''])) && !header.starts_with("[ ") && !header.starts_with("[[");
+    let is_header =
+        (before.is_empty() || before.ends_with(['"', '\''])) && !header.starts_with("[ ") && !header.starts_with("[[");
     (is_header && header.ends_with(']')).then_some(header)
 }
 
@@ -104,7 +121,8 @@ mod tests {
 
     #[test]
     fn supervisord_folds_indented_lines_and_drops_comments() {
-        let text = Text::plain("[program:a] ; one\r\nCommand = php\r\n   ; gap\r\n   artisan x ; why\r\nnumprocs: 2\r\n");
+        let text =
+            Text::plain("[program:a] ; one\r\nCommand = php\r\n   ; gap\r\n   artisan x ; why\r\nnumprocs: 2\r\n");
         let (sections, problem) = parse(&text, Dialect::Supervisord);
         assert_eq!(sections[0].get("command").unwrap().as_str(), "php artisan x");
         assert_eq!(sections[0].get("numprocs").unwrap().as_str(), "2");
@@ -113,7 +131,8 @@ mod tests {
 
     #[test]
     fn a_config_inside_a_script_ends_with_its_string() {
-        let text = Text::plain("echo \"[program:a]\nstopwaitsecs=9\" > /etc/a.conf\nsupervisorctl update\nnumprocs=3\n");
+        let text =
+            Text::plain("echo \"[program:a]\nstopwaitsecs=9\" > /etc/a.conf\nsupervisorctl update\nnumprocs=3\n");
         let (sections, _) = parse(&text, Dialect::Supervisord);
         assert_eq!(sections[0].get("stopwaitsecs").unwrap().as_str(), "9");
         assert_eq!(sections[0].get("numprocs"), None);

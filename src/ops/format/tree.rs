@@ -28,7 +28,9 @@ impl Node {
         match serde_saphyr::from_multiple_with_options::<Spanned<Yaml>>(text, options) {
             Ok(documents) => Ok(documents.into_iter().map(|document| Yaml::located(document, text)).collect()),
             Err(error) => {
-                let line = error.location().and_then(|location| text.lines().nth((location.line() as usize).saturating_sub(1)));
+                let line = error
+                    .location()
+                    .and_then(|location| text.lines().nth((location.line() as usize).saturating_sub(1)));
                 let at = line.and_then(|line| text.part(line).span().written()).unwrap_or(text.span());
                 Err(Problem::new(at, "it is not valid YAML, or it nests or repeats past the limit"))
             }
@@ -37,7 +39,9 @@ impl Node {
 
     pub fn toml(text: &Text) -> Result<Node, Problem> {
         fn table(entries: &DeTable, text: &Text) -> Node {
-            let entry = |(key, item): (&toml::Spanned<toml::de::DeString>, _)| (Text::aligned(key.get_ref(), &text.slice(key.span())), value(item, text));
+            let entry = |(key, item): (&toml::Spanned<toml::de::DeString>, _)| {
+                (Text::aligned(key.get_ref(), &text.slice(key.span())), value(item, text))
+            };
             Node::Map(entries.iter().map(entry).collect())
         }
         fn value(item: &toml::Spanned<DeValue>, text: &Text) -> Node {
@@ -48,7 +52,9 @@ impl Node {
                 _ => Node::Scalar(text.slice(item.span())),
             }
         }
-        let invalid = |error: toml::de::Error| Problem::new(text.span_of(error.span().unwrap_or_default()), "it is not valid TOML");
+        let invalid = |error: toml::de::Error| {
+            Problem::new(text.span_of(error.span().unwrap_or_default()), "it is not valid TOML")
+        };
         DeTable::parse(text).map(|root| table(root.get_ref(), text)).map_err(invalid)
     }
 
@@ -130,7 +136,9 @@ impl Node {
             (Node::Map(entries), Node::Map(others)) => {
                 for (key, value) in others {
                     match entries.iter_mut().find(|(own, _)| own.as_str() == key.as_str()) {
-                        Some((_, own)) if appended.contains(&key.as_str()) => *own = Node::List([own.items(), value.items()].concat()),
+                        Some((_, own)) if appended.contains(&key.as_str()) => {
+                            *own = Node::List([own.items(), value.items()].concat())
+                        }
                         Some((own_key, own)) => {
                             if value.text().is_some() {
                                 *own_key = key.clone();
@@ -141,7 +149,9 @@ impl Node {
                     }
                 }
             }
-            (Node::List(items), Node::List(others)) if others.first().is_some_and(|first| first.get("name").exists()) => {
+            (Node::List(items), Node::List(others))
+                if others.first().is_some_and(|first| first.get("name").exists()) =>
+            {
                 for other in others {
                     match items.iter_mut().find(|item| item.get("name").str() == other.get("name").str()) {
                         Some(item) => item.overlay(other, appended),

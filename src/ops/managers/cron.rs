@@ -10,9 +10,12 @@ pub fn run(shell: &mut Shell, text: &Text) {
                 continue;
             }
             let fields = if line.starts_with('@') { 1 } else { 5 };
-            let mut command = (0..fields).fold(line, |rest, _| rest.split_once(char::is_whitespace).map_or("", |(_, rest)| rest.trim_start()));
+            let mut command = (0..fields)
+                .fold(line, |rest, _| rest.split_once(char::is_whitespace).map_or("", |(_, rest)| rest.trim_start()));
             // System crontabs name a user first.
-            if let Some(("root" | "www-data" | "forge" | "deploy" | "nginx" | "apache" | "app", rest)) = command.split_once(char::is_whitespace) {
+            if let Some(("root" | "www-data" | "forge" | "deploy" | "nginx" | "apache" | "app", rest)) =
+                command.split_once(char::is_whitespace)
+            {
                 command = rest;
             }
             let schedule = text.part(line[..line.len() - command.len()].trim_end());

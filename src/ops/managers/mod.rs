@@ -14,7 +14,9 @@ use std::collections::BTreeMap;
 /// One deployment for each folder of units, programs or crontabs that no container uses.
 pub fn deployments(repo: &Repo) -> Vec<Deployment> {
     let mut folders: BTreeMap<&str, Deployment> = BTreeMap::new();
-    for file in repo.unclaimed(&[Role::Ini, Role::Unit, Role::Service, Role::Crontab, Role::Script, Role::Toml, Role::Yaml]) {
+    for file in
+        repo.unclaimed(&[Role::Ini, Role::Unit, Role::Service, Role::Crontab, Role::Script, Role::Toml, Role::Yaml])
+    {
         let mut shell = Shell::new(repo, Scope::default());
         start(&mut shell, file);
         if shell.trace.launches.is_empty() {
@@ -25,7 +27,11 @@ pub fn deployments(repo: &Repo) -> Vec<Deployment> {
             Some((Role::Ini | Role::Unit | Role::Crontab, _)) => repo.folder(file),
             _ => repo.path(file),
         };
-        let name = if folders.contains_key(key) { format!("{}/", if key.is_empty() { "." } else { key }) } else { repo.path(file).to_string() };
+        let name = if folders.contains_key(key) {
+            format!("{}/", if key.is_empty() { "." } else { key })
+        } else {
+            repo.path(file).to_string()
+        };
         let deployment = folders.entry(key).or_default();
         deployment.name = name;
         deployment.launches.extend(shell.trace.launches);
@@ -36,8 +42,13 @@ pub fn deployments(repo: &Repo) -> Vec<Deployment> {
 /// Starts what the image or a volume has put where a daemon looks for it.
 pub fn start_copied(shell: &mut Shell, role: Role) {
     let files = shell.scope.container.iter().flat_map(|container| &container.files);
-    let is_installed = |target: &str| target.starts_with("etc/") || target.starts_with("var/spool") || target.starts_with("opt/docker");
-    let mut files: Vec<FileId> = files.filter(|(target, file)| is_installed(target) && shell.repo.role(*file).is_some_and(|(own, _)| own == role)).map(|(_, file)| *file).collect();
+    let is_installed = |target: &str| {
+        target.starts_with("etc/") || target.starts_with("var/spool") || target.starts_with("opt/docker")
+    };
+    let mut files: Vec<FileId> = files
+        .filter(|(target, file)| is_installed(target) && shell.repo.role(*file).is_some_and(|(own, _)| own == role))
+        .map(|(_, file)| *file)
+        .collect();
     files.sort_unstable();
     files.dedup();
     files.into_iter().for_each(|file| start_claimed(shell, file));
@@ -56,10 +67,16 @@ fn start(shell: &mut Shell, file: FileId) {
     let located = || Text::of_file(text, file).substitute("{{", "}}", |_| Text::unknown());
     match role {
         _ if !is_whole_file && !mentions_app(text) && !text.contains(".sh") => {}
-        Role::Service => shell.kept_by(Keeper::new(Manager::Supervision, path::file_name(repo.folder(file)), Span::start_of(file)), |shell| shell.child(|shell| shell.source(file))),
+        Role::Service => shell.kept_by(
+            Keeper::new(Manager::Supervision, path::file_name(repo.folder(file)), Span::start_of(file)),
+            |shell| shell.child(|shell| shell.source(file)),
+        ),
         Role::Crontab if !text.starts_with("#!") => cron::run(shell, &located()),
         _ => {
-            if text.contains("[program:") || (is_whole_file && text.contains("[include]")) || (role == Role::Ini && text.contains("[program") && mentions_app(text)) {
+            if text.contains("[program:")
+                || (is_whole_file && text.contains("[include]"))
+                || (role == Role::Ini && text.contains("[program") && mentions_app(text))
+            {
                 supervisord::run(shell, &located(), is_whole_file);
             }
             if text.contains("ExecStart") {

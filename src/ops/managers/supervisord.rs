@@ -18,19 +18,32 @@ pub fn start(shell: &mut Shell, config: Option<&Text>) {
 
 pub fn run(shell: &mut Shell, text: &Text, is_whole_file: bool) {
     let (sections, problem) = ini::parse(text, Dialect::Supervisord);
-    problem.filter(|_| is_whole_file && mentions_worker(text)).into_iter().for_each(|problem| shell.repo.report(problem));
+    problem
+        .filter(|_| is_whole_file && mentions_worker(text))
+        .into_iter()
+        .for_each(|problem| shell.repo.report(problem));
     shell.child(|shell| {
-        sections.iter().filter(|section| section.name.as_str() == "supervisord").for_each(|section| set_environment(shell, section));
+        sections
+            .iter()
+            .filter(|section| section.name.as_str() == "supervisord")
+            .for_each(|section| set_environment(shell, section));
         let group_of = |program: &str| {
-            let lists = |section: &&Section| section.get("programs").is_some_and(|listed| listed.split(',').any(|name| name.trim() == program));
+            let lists = |section: &&Section| {
+                section.get("programs").is_some_and(|listed| listed.split(',').any(|name| name.trim() == program))
+            };
             sections.iter().filter(lists).find_map(|section| section.name.strip_prefix("group:"))
         };
         for section in &sections {
             if let Some(name) = section.name.strip_prefix("program:").map(str::trim) {
-                shell.child(|shell| program(shell, section, &group_of(name).map_or(name.to_string(), |group| format!("{group}:{name}"))));
+                shell.child(|shell| {
+                    program(shell, section, &group_of(name).map_or(name.to_string(), |group| format!("{group}:{name}")))
+                });
             }
             let patterns = section.get("files").filter(|_| section.name.as_str() == "include");
-            patterns.into_iter().flat_map(|patterns| patterns.split_whitespace()).for_each(|pattern| include(shell, pattern));
+            patterns
+                .into_iter()
+                .flat_map(|patterns| patterns.split_whitespace())
+                .for_each(|pattern| include(shell, pattern));
         }
     });
 }
@@ -39,7 +52,8 @@ pub fn run(shell: &mut Shell, text: &Text, is_whole_file: bool) {
 fn include(shell: &mut Shell, pattern: &str) {
     let pattern = format!("*{}", pattern.trim_start_matches("%(here)s").trim_start_matches(['.', '/']));
     let files = shell.scope.container.iter().flat_map(|container| &container.files);
-    let mut files: Vec<FileId> = files.filter(|(target, _)| path::matches_wildcard(&pattern, target)).map(|(_, file)| *file).collect();
+    let mut files: Vec<FileId> =
+        files.filter(|(target, _)| path::matches_wildcard(&pattern, target)).map(|(_, file)| *file).collect();
     files.sort_unstable();
     files.dedup();
     files.into_iter().for_each(|file| super::start_claimed(shell, file));
@@ -47,7 +61,9 @@ fn include(shell: &mut Shell, pattern: &str) {
 
 /// `%(ENV_NAME)s`
 fn expand(shell: &Shell, text: &Text) -> Text {
-    text.substitute("%(", ")s", |name| name.strip_prefix("ENV_").and_then(|name| shell.lookup(name)).unwrap_or_else(Text::unknown))
+    text.substitute("%(", ")s", |name| {
+        name.strip_prefix("ENV_").and_then(|name| shell.lookup(name)).unwrap_or_else(Text::unknown)
+    })
 }
 
 fn set_environment(shell: &mut Shell, section: &Section) {
@@ -74,11 +90,18 @@ fn program(shell: &mut Shell, section: &Section, name: &str) {
     let processes = section.get("numprocs").map_or(Some(1), |count| expand(shell, count).parse().ok());
     let Some(command) = section.get("command").filter(|_| processes != Some(0)) else { return };
     // By default, and with `unexpected`, only a status outside `exitcodes` brings a restart.
-    let restarts_clean_exit = section.get("exitcodes").is_some_and(|codes| codes.split(',').all(|code| code.trim() != "0"));
+    let restarts_clean_exit =
+        section.get("exitcodes").is_some_and(|codes| codes.split(',').all(|code| code.trim() != "0"));
     let policy = |text: &str| boolean(text).or(text.eq_ignore_ascii_case("unexpected").then_some(restarts_clean_exit));
     let restarts: Setting<bool> = section.setting_or("autorestart", restarts_clean_exit, policy);
     let grace = section.setting_or("stopwaitsecs", Seconds(10), |text| text.parse().ok().map(Seconds));
-    let keeper = Keeper { restarts, grace, processes, last_line: Some(section.last_line), ..Keeper::new(Manager::Supervisord, name, section.header) };
+    let keeper = Keeper {
+        restarts,
+        grace,
+        processes,
+        last_line: Some(section.last_line),
+        ..Keeper::new(Manager::Supervisord, name, section.header)
+    };
     // No shell runs it, but one that writes the config may have filled in variables.
     let words = words::split(&expand(shell, command), &|_| None);
     set_environment(shell, section);

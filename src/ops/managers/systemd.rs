@@ -6,7 +6,10 @@ use crate::source::{FileId, Seconds, Setting, Text, UNKNOWN, path};
 
 pub fn run(shell: &mut Shell, text: &Text, file: FileId, is_whole_file: bool) {
     let (sections, problem) = ini::parse(text, Dialect::Systemd);
-    problem.filter(|_| is_whole_file && mentions_worker(text)).into_iter().for_each(|problem| shell.repo.report(problem));
+    problem
+        .filter(|_| is_whole_file && mentions_worker(text))
+        .into_iter()
+        .for_each(|problem| shell.repo.report(problem));
     for section in sections.iter().filter(|section| section.name.as_str() == "Service") {
         shell.child(|shell| service(shell, section, file));
     }
@@ -34,9 +37,21 @@ fn service(shell: &mut Shell, section: &Section, file: FileId) {
     let span = |text: &str| Seconds::parse(text).filter(|seconds| *seconds != Seconds::ZERO);
     let grace = section.setting("TimeoutStopSec", span).or(section.setting_or("TimeoutSec", Seconds(90), span));
     let processes = (!name.ends_with('@')).then_some(1);
-    let keeper = Keeper { restarts, grace, processes, last_line: Some(section.last_line), ..Keeper::new(Manager::Systemd, name.trim_end_matches('@'), section.header) };
+    let keeper = Keeper {
+        restarts,
+        grace,
+        processes,
+        last_line: Some(section.last_line),
+        ..Keeper::new(Manager::Systemd, name.trim_end_matches('@'), section.header)
+    };
     let command = command.part(command.trim_start_matches(['-', '+', '!', ':', '@']));
-    let with_instance = |word: Text| if word.contains('%') { Text::aligned(&word.replace("%i", &UNKNOWN.to_string()).replace("%I", &UNKNOWN.to_string()), &word) } else { word };
+    let with_instance = |word: Text| {
+        if word.contains('%') {
+            Text::aligned(&word.replace("%i", &UNKNOWN.to_string()).replace("%I", &UNKNOWN.to_string()), &word)
+        } else {
+            word
+        }
+    };
     let words: Vec<Text> = shell.words(&command).into_iter().map(with_instance).collect();
     shell.kept_by(keeper, |shell| shell.exec(&words));
 }

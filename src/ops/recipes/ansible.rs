@@ -17,7 +17,11 @@ pub(super) fn playbook<'r>(repo: &'r Repo<'r>, file: FileId) -> Option<Run> {
             for play in plays.items() {
                 let mut run = Play { file, handlers: play.get("handlers").items().to_vec(), notified: Vec::new() };
                 for section in [&["pre_tasks"][..], &["roles", "tasks"], &["post_tasks"]] {
-                    section.iter().filter(|key| **key == "roles").flat_map(|key| play.get(key).items()).for_each(|role| run.role(shell, role));
+                    section
+                        .iter()
+                        .filter(|key| **key == "roles")
+                        .flat_map(|key| play.get(key).items())
+                        .for_each(|role| run.role(shell, role));
                     run.tasks(shell, play.get(section[section.len() - 1]), file);
                     run.flush(shell);
                 }
@@ -41,14 +45,23 @@ impl Play {
         let (repo, name) = (shell.repo, role.text().or(role.any(&["role", "name"]).text()).map_or("", Text::as_str));
         let folder = repo.folder(self.file);
         let places = [format!("{folder}/roles"), format!("{folder}/../roles"), folder.to_string()];
-        let find = |part: &str| places.iter().flat_map(|place| ["yml", "yaml"].map(|extension| path::join(place, &format!("{name}/{part}/main.{extension}")))).find_map(|path| repo.sources.find(&path));
+        let find = |part: &str| {
+            places
+                .iter()
+                .flat_map(|place| {
+                    ["yml", "yaml"].map(|extension| path::join(place, &format!("{name}/{part}/main.{extension}")))
+                })
+                .find_map(|path| repo.sources.find(&path))
+        };
         self.handlers.extend(find("handlers").iter().flat_map(|file| repo.yaml(*file).items().to_vec()));
         self.include(shell, find("tasks"), role.span());
     }
 
     fn include(&mut self, shell: &mut Shell, file: Option<FileId>, at: Span) {
         match file {
-            Some(file) => shell.enter(shell.repo.path(file).to_string(), |shell| self.tasks(shell, &shell.repo.yaml(file), file)),
+            Some(file) => {
+                shell.enter(shell.repo.path(file).to_string(), |shell| self.tasks(shell, &shell.repo.yaml(file), file))
+            }
             None => shell.step(Action::Unseen, at),
         }
     }
@@ -56,7 +69,12 @@ impl Play {
     /// Handlers run in the order they are defined.
     fn flush(&mut self, shell: &mut Shell) {
         let notified = std::mem::take(&mut self.notified);
-        let is_due = |handler: &&Node| ["name", "listen"].iter().flat_map(|key| handler.get(key).texts()).any(|name| notified.iter().any(|wanted| wanted == name.as_str()));
+        let is_due = |handler: &&Node| {
+            ["name", "listen"]
+                .iter()
+                .flat_map(|key| handler.get(key).texts())
+                .any(|name| notified.iter().any(|wanted| wanted == name.as_str()))
+        };
         let due = Node::List(self.handlers.iter().filter(is_due).cloned().collect());
         shell.enter("handlers".to_string(), |shell| self.tasks(shell, &due, self.file));
     }
@@ -68,7 +86,11 @@ impl Play {
             for (module, options) in task.entries() {
                 for item in looped.iter().copied().map(Some).chain(looped.is_empty().then_some(None)) {
                     let mut options = options.clone();
-                    options.change_scalars(&|text| without_templates(&text.substitute("{{ item", "}}", |_| item.cloned().unwrap_or_else(Text::unknown))));
+                    options.change_scalars(&|text| {
+                        without_templates(
+                            &text.substitute("{{ item", "}}", |_| item.cloned().unwrap_or_else(Text::unknown)),
+                        )
+                    });
                     shell.child(|shell| {
                         shell.scope.on_runner = task.get("delegate_to").str() == "localhost";
                         self.module(shell, module, &options, file);
@@ -80,12 +102,22 @@ impl Play {
 
     fn module(&mut self, shell: &mut Shell, module: &Text, options: &Node, file: FileId) {
         // Options may also be written as `name=value` words.
-        let option = |name: &str| options.get(name).text().map(Text::as_str).or_else(|| options.str().split_whitespace().find_map(|word| word.strip_prefix(name)?.strip_prefix('='))).unwrap_or("");
+        let option = |name: &str| {
+            options
+                .get(name)
+                .text()
+                .map(Text::as_str)
+                .or_else(|| {
+                    options.str().split_whitespace().find_map(|word| word.strip_prefix(name)?.strip_prefix('='))
+                })
+                .unwrap_or("")
+        };
         let (at, first) = (module.span(), options.text().or(options.any(&["cmd", "file"]).text()));
         match module.rsplit('.').next().unwrap_or_default() {
             "block" | "always" => self.tasks(shell, options, file),
             "include_tasks" | "import_tasks" | "include" | "import_playbook" => {
-                let included = first.and_then(|name| shell.repo.sources.find(&path::join(shell.repo.folder(file), name)));
+                let included =
+                    first.and_then(|name| shell.repo.sources.find(&path::join(shell.repo.folder(file), name)));
                 self.include(shell, included, at);
             }
             "include_role" | "import_role" => self.role(shell, options),
@@ -96,13 +128,22 @@ impl Play {
             },
             "git" | "synchronize" => shell.step(Action::Fetch, at),
             "composer" => shell.step(Action::Install, at),
-            "file" if option("state") == "link" && [option("dest"), option("path")].iter().any(|link| link.ends_with("current")) => shell.step(Action::Switch, at),
+            "file"
+                if option("state") == "link"
+                    && [option("dest"), option("path")].iter().any(|link| link.ends_with("current")) =>
+            {
+                shell.step(Action::Switch, at)
+            }
             "deploy_helper" if option("state") == "finalize" => shell.step(Action::Switch, at),
-            "supervisorctl" | "service" | "systemd" | "systemd_service" if matches!(option("state"), "restarted" | "reloaded" | "signalled") => {
+            "supervisorctl" | "service" | "systemd" | "systemd_service"
+                if matches!(option("state"), "restarted" | "reloaded" | "signalled") =>
+            {
                 let name = Text::plain(option("name"));
                 shell.step(name.known().map_or(Action::RestartAll, |name| Action::RestartService(name.into())), at);
             }
-            "docker_compose" | "docker_compose_v2" | "docker_container" | "docker_stack" | "k8s" | "reboot" => shell.step(Action::RestartAll, at),
+            "docker_compose" | "docker_compose_v2" | "docker_container" | "docker_stack" | "k8s" | "reboot" => {
+                shell.step(Action::RestartAll, at)
+            }
             _ => {}
         }
     }

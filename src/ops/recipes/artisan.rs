@@ -9,7 +9,12 @@ use crate::php::ast::{Class, Expr, ExprKind, Function};
 use crate::source::{Name, Span, path};
 use rustc_hash::FxHashMap;
 
-pub const NEEDLES: &[Needle] = &[Needle::Anywhere("queue:restart"), Needle::Anywhere("horizon:terminate"), Needle::Anywhere("call('reload'"), Needle::Anywhere("RestartCommand")];
+pub const NEEDLES: &[Needle] = &[
+    Needle::Anywhere("queue:restart"),
+    Needle::Anywhere("horizon:terminate"),
+    Needle::Anywhere("call('reload'"),
+    Needle::Anywhere("RestartCommand"),
+];
 
 /// Each command's steps, by its name.
 pub fn commands(site: &Site) -> FxHashMap<Name, Vec<(Action, Span)>> {
@@ -18,8 +23,14 @@ pub fn commands(site: &Site) -> FxHashMap<Name, Vec<(Action, Span)>> {
     for (file, _) in site.code.digests().iter().filter(|(_, digest)| digest.has(site.group)) {
         let file = site.code.glance(*file);
         for class in &file.classes {
-            let declared = class.properties.iter().filter(|property| matches!(&*property.name, "signature" | "name")).filter_map(|property| property.default.as_ref());
-            let name = declared.chain(class.attributes.iter().filter_map(|attribute| Some(&attribute.args.first()?.value))).find_map(name_in);
+            let declared = class
+                .properties
+                .iter()
+                .filter(|property| matches!(&*property.name, "signature" | "name"))
+                .filter_map(|property| property.default.as_ref());
+            let name = declared
+                .chain(class.attributes.iter().filter_map(|attribute| Some(&attribute.args.first()?.value)))
+                .find_map(name_in);
             let handler = class.methods.iter().find(|method| matches!(&*method.name, "handle" | "__invoke" | "fire"));
             found.extend(name.zip(handler).map(|(name, handler)| (name, steps(handler, Some(class), &mut Vec::new()))));
         }
@@ -39,8 +50,18 @@ fn steps<'a>(function: &'a Function, class: Option<&'a Class>, entered: &mut Vec
     entered.push(&function.name);
     function.each_call(|call, _| match (&*call.name, call.first_arg()) {
         ("call" | "callsilent" | "callsilently", Some(command)) => {
-            let by_class = command.as_class_name().is_some_and(|class| class.ends_with("RestartCommand")).then_some(Action::QueueRestart);
-            found.extend(command.as_str().and_then(|line| line.split_whitespace().next()).map(action_of).or(by_class).map(|action| (action, command.span)));
+            let by_class = command
+                .as_class_name()
+                .is_some_and(|class| class.ends_with("RestartCommand"))
+                .then_some(Action::QueueRestart);
+            found.extend(
+                command
+                    .as_str()
+                    .and_then(|line| line.split_whitespace().next())
+                    .map(action_of)
+                    .or(by_class)
+                    .map(|action| (action, command.span)),
+            );
         }
         _ if call.is_on_own_class() && !entered.contains(&&call.name) => {
             let method = class.into_iter().flat_map(|class| &class.methods).find(|method| method.name == call.name);
@@ -53,10 +74,16 @@ fn steps<'a>(function: &'a Function, class: Option<&'a Class>, entered: &mut Vec
 
 /// The commands that are named for deploying, as deploys of their own.
 pub(super) fn upgrades<'r>(repo: &'r Repo<'r>) -> Vec<Run> {
-    let mut commands: Vec<_> = repo.commands.iter().filter(|(name, steps)| !steps.is_empty() && path::has_word(name, &["deploy", "upgrade", "update", "release"])).collect();
+    let mut commands: Vec<_> = repo
+        .commands
+        .iter()
+        .filter(|(name, steps)| !steps.is_empty() && path::has_word(name, &["deploy", "upgrade", "update", "release"]))
+        .collect();
     commands.sort_by_key(|(name, _)| *name);
     let run = |(name, steps): (&Name, &Vec<(Action, Span)>)| {
-        run_alone(repo, format!("artisan {name}"), steps[0].1, |shell| steps.iter().for_each(|(action, at)| shell.step(action.clone(), *at)))
+        run_alone(repo, format!("artisan {name}"), steps[0].1, |shell| {
+            steps.iter().for_each(|(action, at)| shell.step(action.clone(), *at))
+        })
     };
     commands.into_iter().map(run).collect()
 }

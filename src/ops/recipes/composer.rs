@@ -8,11 +8,15 @@ use crate::source::{Span, Text, path};
 fn read(repo: &Repo) -> Vec<(Text, Vec<Text>)> {
     let Some(file) = repo.sources.find(&path::join(repo.app, "composer.json")) else { return Vec::new() };
     let text = repo.sources.text(file);
-    let (Ok(manifest), Some(start)) = (serde_json::from_str::<serde_json::Value>(text), text.find("\"scripts\"")) else { return Vec::new() };
+    let (Ok(manifest), Some(start)) = (serde_json::from_str::<serde_json::Value>(text), text.find("\"scripts\""))
+    else {
+        return Vec::new();
+    };
     let mut cursor = start;
     let mut locate = |string: &str| {
         let quoted = serde_json::Value::from(string).to_string();
-        let found = text[cursor..].find(&quoted).map(|at| cursor + at..cursor + at + quoted.len()).unwrap_or(cursor..cursor);
+        let found =
+            text[cursor..].find(&quoted).map(|at| cursor + at..cursor + at + quoted.len()).unwrap_or(cursor..cursor);
         cursor = found.end;
         Text::aligned(string, &Text::at(&text[found.clone()], Span::new(file, found)))
     };
@@ -26,8 +30,13 @@ fn read(repo: &Repo) -> Vec<(Text, Vec<Text>)> {
 /// The scripts that are named for deploying.
 pub(super) fn scripts<'r>(repo: &'r Repo<'r>) -> Vec<Run> {
     let all = read(repo);
-    let deploys = all.iter().filter(|(name, _)| path::has_word(name, &["deploy", "release", "upgrade", "update", "production", "prod"]) && !path::has_word(name, &["pre", "post", "after", "before"]));
-    deploys.map(|(name, _)| run_alone(repo, label(repo, name), name.span(), |shell| script(shell, &all, name))).collect()
+    let deploys = all.iter().filter(|(name, _)| {
+        path::has_word(name, &["deploy", "release", "upgrade", "update", "production", "prod"])
+            && !path::has_word(name, &["pre", "post", "after", "before"])
+    });
+    deploys
+        .map(|(name, _)| run_alone(repo, label(repo, name), name.span(), |shell| script(shell, &all, name)))
+        .collect()
 }
 
 fn label(repo: &Repo, name: &str) -> String {
@@ -38,7 +47,11 @@ fn script(shell: &mut Shell, all: &[(Text, Vec<Text>)], name: &str) {
     let Some((_, commands)) = all.iter().find(|(own, _)| own.as_str() == name) else { return };
     shell.enter(label(shell.repo, name), |shell| {
         for command in commands {
-            match command.strip_prefix('@').and_then(|call| call.split(' ').next()).filter(|other| all.iter().any(|(own, _)| own.as_str() == *other)) {
+            match command
+                .strip_prefix('@')
+                .and_then(|call| call.split(' ').next())
+                .filter(|other| all.iter().any(|(own, _)| own.as_str() == *other))
+            {
                 Some(other) => script(shell, all, other),
                 None if command.contains("::") => {}
                 None => shell.child(|shell| shell.script(command)),
@@ -55,7 +68,9 @@ pub fn run(shell: &mut Shell, program: &Text, args: &[Text]) {
         verb @ ("install" | "i" | "update") => {
             let first = shell.trace.steps.len();
             shell.step(Action::Install, program.span().through(subcommand.span()));
-            shell.trace.steps[first..].iter_mut().for_each(|step| step.for_production |= args.iter().any(|arg| arg.as_str() == "--no-dev"));
+            shell.trace.steps[first..]
+                .iter_mut()
+                .for_each(|step| step.for_production |= args.iter().any(|arg| arg.as_str() == "--no-dev"));
             if args.iter().any(|arg| arg.as_str() == "--no-scripts") {
                 return;
             }

@@ -15,8 +15,34 @@ enum Part {
 
 /// Deployer's own task groups, with the members that matter here.
 const GROUPS: &[(&str, &[&str])] = &[
-    ("deploy", &["deploy:prepare", "deploy:vendors", "artisan:storage:link", "artisan:config:cache", "artisan:route:cache", "artisan:view:cache", "artisan:event:cache", "artisan:optimize", "artisan:migrate", "deploy:publish"]),
-    ("deploy:prepare", &["deploy:info", "deploy:setup", "deploy:lock", "deploy:release", "deploy:update_code", "deploy:env", "deploy:shared", "deploy:writable"]),
+    (
+        "deploy",
+        &[
+            "deploy:prepare",
+            "deploy:vendors",
+            "artisan:storage:link",
+            "artisan:config:cache",
+            "artisan:route:cache",
+            "artisan:view:cache",
+            "artisan:event:cache",
+            "artisan:optimize",
+            "artisan:migrate",
+            "deploy:publish",
+        ],
+    ),
+    (
+        "deploy:prepare",
+        &[
+            "deploy:info",
+            "deploy:setup",
+            "deploy:lock",
+            "deploy:release",
+            "deploy:update_code",
+            "deploy:env",
+            "deploy:shared",
+            "deploy:writable",
+        ],
+    ),
     ("deploy:publish", &["deploy:symlink", "deploy:unlock", "deploy:cleanup", "cleanup", "deploy:success", "success"]),
 ];
 
@@ -42,7 +68,10 @@ pub(super) fn recipe<'r>(repo: &'r Repo<'r>, site: &Site, file: FileId) -> Optio
     } else {
         recipe.read_yaml(&repo.yaml(file));
     }
-    let reloads = |laravel: crate::laravel::Version| laravel.has(Feature::Reload) && site.packages.version("deployer/deployer").is_none_or(|deployer| deployer.major >= 8);
+    let reloads = |laravel: crate::laravel::Version| {
+        laravel.has(Feature::Reload)
+            && site.packages.version("deployer/deployer").is_none_or(|deployer| deployer.major >= 8)
+    };
     recipe.ends_with_reload = site.packages.laravel().is_none_or(reloads);
     let at = recipe.laravel.unwrap_or(Span::start_of(file));
     let run = run_alone(repo, format!("{} deploy", repo.path(file)), at, |shell| {
@@ -57,7 +86,8 @@ pub(super) fn recipe<'r>(repo: &'r Repo<'r>, site: &Site, file: FileId) -> Optio
 impl Recipe {
     fn import(&mut self, path: &Text) {
         self.laravel = self.laravel.or(path.ends_with("recipe/laravel.php").then(|| path.span()));
-        self.imports_more |= !["recipe/", "contrib/", "autoload", "inventory", "hosts"].iter().any(|known| path.contains(known));
+        self.imports_more |=
+            !["recipe/", "contrib/", "autoload", "inventory", "hosts"].iter().any(|known| path.contains(known));
     }
 
     fn read_php(&mut self, expr: &Expr, repo: &Repo) {
@@ -70,7 +100,9 @@ impl Recipe {
         match (call.name.as_str(), call.args.get(1)) {
             ("import", _) => self.import(&name),
             ("task", Some(body)) => _ = self.tasks.insert(name.to_string(), parts(&body.value, repo, true)),
-            (when @ ("after" | "before"), Some(body)) => self.hooks.push((when == "after", name.to_string(), parts(&body.value, repo, false))),
+            (when @ ("after" | "before"), Some(body)) => {
+                self.hooks.push((when == "after", name.to_string(), parts(&body.value, repo, false)))
+            }
             _ => {}
         }
     }
@@ -78,35 +110,50 @@ impl Recipe {
     fn read_yaml(&mut self, root: &Node) {
         root.get("import").texts().for_each(|path| self.import(path));
         let parts = |steps: &Node| {
-            let part = |step: &Node| step.text().cloned().map(Part::Task).or_else(|| step.get("run").text().cloned().map(Part::Command));
+            let part = |step: &Node| {
+                step.text().cloned().map(Part::Task).or_else(|| step.get("run").text().cloned().map(Part::Command))
+            };
             steps.items().iter().filter_map(part).collect::<Vec<_>>()
         };
         self.tasks.extend(root.get("tasks").entries().iter().map(|(name, steps)| (name.to_string(), parts(steps))));
         for when in ["before", "after"] {
-            self.hooks.extend(root.get(when).entries().iter().map(|(name, steps)| (when == "after", name.to_string(), parts(steps))));
+            self.hooks.extend(
+                root.get(when).entries().iter().map(|(name, steps)| (when == "after", name.to_string(), parts(steps))),
+            );
         }
     }
 
     fn run(&self, shell: &mut Shell, parts: &[Part]) {
-        let placeholder = |name: &str| name.trim().strip_prefix("bin/").map_or_else(|| Text::plain(&format!("/{}", name.trim().trim_end_matches("_path"))), Text::plain);
+        let placeholder = |name: &str| {
+            name.trim()
+                .strip_prefix("bin/")
+                .map_or_else(|| Text::plain(&format!("/{}", name.trim().trim_end_matches("_path"))), Text::plain)
+        };
         for part in parts {
             match part {
                 Part::Task(name) => self.task(shell, name, name.span()),
-                Part::Command(command) => shell.child(|shell| shell.script(&command.substitute("{{", "}}", placeholder))),
+                Part::Command(command) => {
+                    shell.child(|shell| shell.script(&command.substitute("{{", "}}", placeholder)))
+                }
             }
         }
     }
 
     /// `at` is where the task, or the group that holds it, is named.
     fn task(&self, shell: &mut Shell, name: &str, at: Span) {
-        let hooks = |after: bool| self.hooks.iter().filter(move |(is_after, task, _)| *is_after == after && task == name);
+        let hooks =
+            |after: bool| self.hooks.iter().filter(move |(is_after, task, _)| *is_after == after && task == name);
         shell.enter(format!("task {name}"), |shell| {
             hooks(false).rev().for_each(|(.., parts)| self.run(shell, parts));
             match (self.tasks.get(name), GROUPS.iter().find(|(group, _)| *group == name)) {
                 (Some(parts), _) => self.run(shell, parts),
                 (None, Some((_, members))) => {
                     let reload = (name == "deploy" && self.ends_with_reload).then_some(&"artisan:reload");
-                    members.iter().chain(reload).filter(|member| self.laravel.is_some() || !member.starts_with("artisan:")).for_each(|member| self.task(shell, member, at));
+                    members
+                        .iter()
+                        .chain(reload)
+                        .filter(|member| self.laravel.is_some() || !member.starts_with("artisan:"))
+                        .for_each(|member| self.task(shell, member, at));
                 }
                 (None, None) => built_in(name).into_iter().for_each(|action| shell.step(action, at)),
             }
@@ -129,7 +176,9 @@ fn string(expr: &Expr, repo: &Repo) -> Text {
     match &expr.kind {
         ExprKind::Str(text) => Text::aligned(text, &Text::at(repo.sources.slice(expr.span), expr.span)),
         ExprKind::Binary(left, Op::Concat, right) => Text::join(&[string(left, repo), string(right, repo)], ""),
-        ExprKind::Template(pieces) => Text::join(&pieces.iter().map(|piece| string(piece, repo)).collect::<Vec<_>>(), ""),
+        ExprKind::Template(pieces) => {
+            Text::join(&pieces.iter().map(|piece| string(piece, repo)).collect::<Vec<_>>(), "")
+        }
         _ => Text::unknown(),
     }
 }
@@ -147,7 +196,9 @@ fn parts(body: &Expr, repo: &Repo, defines: bool) -> Vec<Part> {
     };
     match &body.kind {
         ExprKind::Array(items) => items.iter().map(|item| Part::Task(string(&item.value, repo))).collect(),
-        ExprKind::Str(_) => vec![if defines { Part::Command(string(body, repo)) } else { Part::Task(string(body, repo)) }],
+        ExprKind::Str(_) => {
+            vec![if defines { Part::Command(string(body, repo)) } else { Part::Task(string(body, repo)) }]
+        }
         _ => {
             let mut found = Vec::new();
             body.walk(&mut |expr| {

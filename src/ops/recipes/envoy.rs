@@ -16,17 +16,26 @@ pub(super) fn stories<'r>(repo: &'r Repo<'r>, file: FileId) -> Vec<Run> {
     let text = repo.text(file).substitute("{{--", "--}}", |_| Text::default());
     let (mut tasks, mut open) = (Vec::<Task>::new(), false);
     for line in text.lines() {
-        let directive = line.trim().strip_prefix('@').map(|rest| rest.split_once('(').map_or((rest, ""), |(name, args)| (name.trim(), args)));
+        let directive = line
+            .trim()
+            .strip_prefix('@')
+            .map(|rest| rest.split_once('(').map_or((rest, ""), |(name, args)| (name.trim(), args)));
         match directive {
             Some((kind @ ("task" | "story" | "macro"), args)) => {
                 let mut strings = args.split(['\'', '"']).skip(1).step_by(2);
                 let name = text.part(strings.next().unwrap_or(args));
-                tasks.push(Task { name, is_story: kind != "task", is_local: strings.any(|option| matches!(option, "local" | "localhost")), lines: Vec::new() });
+                tasks.push(Task {
+                    name,
+                    is_story: kind != "task",
+                    is_local: strings.any(|option| matches!(option, "local" | "localhost")),
+                    lines: Vec::new(),
+                });
                 open = true;
             }
             Some((name, _)) => open &= !matches!(name, "endtask" | "endstory" | "endmacro"),
             // A line that is one expression prints a message.
-            None if line.trim().starts_with("{{") && line.trim().ends_with("}}") && line.matches("{{").count() == 1 => {}
+            None if line.trim().starts_with("{{") && line.trim().ends_with("}}") && line.matches("{{").count() == 1 => {
+            }
             None => tasks.last_mut().filter(|_| open).into_iter().for_each(|task| task.lines.push(text.part(line))),
         }
     }
@@ -34,7 +43,10 @@ pub(super) fn stories<'r>(repo: &'r Repo<'r>, file: FileId) -> Vec<Run> {
     let alone = |task: &Task| {
         run_alone(repo, label(&task.name), task.name.span(), |shell| {
             run(shell, &tasks, &task.name, &label);
-            shell.trace.steps.extend(text.contains("@import").then(|| crate::ops::Step::at(Action::Unseen, task.name.span())));
+            shell
+                .trace
+                .steps
+                .extend(text.contains("@import").then(|| crate::ops::Step::at(Action::Unseen, task.name.span())));
         })
     };
     tasks.iter().map(alone).collect()
@@ -43,7 +55,15 @@ pub(super) fn stories<'r>(repo: &'r Repo<'r>, file: FileId) -> Vec<Run> {
 fn run(shell: &mut Shell, tasks: &[Task], name: &str, label: &dyn Fn(&str) -> String) {
     let Some(task) = tasks.iter().find(|task| task.name.as_str() == name) else { return };
     // Of a variable's value only the name is known, which is enough to spot the link to the live release.
-    let placeholder = |expression: &str| Text::join([&Text::unknown(), &Text::plain(if expression.to_ascii_lowercase().contains("current") { "/current" } else { "" })], "");
+    let placeholder = |expression: &str| {
+        Text::join(
+            [
+                &Text::unknown(),
+                &Text::plain(if expression.to_ascii_lowercase().contains("current") { "/current" } else { "" }),
+            ],
+            "",
+        )
+    };
     shell.enter(label(name), |shell| match task.is_story {
         true => task.lines.iter().for_each(|line| run(shell, tasks, line.trim(), label)),
         false => shell.child(|shell| {

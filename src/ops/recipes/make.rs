@@ -23,13 +23,21 @@ fn parse(repo: &Repo, file: FileId) -> Makefile {
     let (mut targets, mut current, mut escaped) = (IndexMap::<String, Target>::new(), None, false);
     for line in text.split(|c| std::mem::replace(&mut escaped, c == '\\').then_some(false).unwrap_or(c == '\n')) {
         let expand = |part: &str, variables: &FxHashMap<&str, Text>| {
-            let value = |name: &str| variables.get(name).filter(|value| value.len() < 4096).cloned().unwrap_or_else(Text::unknown);
-            let pieces: Vec<Text> = part.split("$$").map(|piece| text.part(piece).substitute("$(", ")", value).substitute("${", "}", value)).collect();
+            let value = |name: &str| {
+                variables.get(name).filter(|value| value.len() < 4096).cloned().unwrap_or_else(Text::unknown)
+            };
+            let pieces: Vec<Text> = part
+                .split("$$")
+                .map(|piece| text.part(piece).substitute("$(", ")", value).substitute("${", "}", value))
+                .collect();
             Text::join(&pieces, "$")
         };
         if line.starts_with('\t') {
             let command = expand(line.trim().trim_start_matches(['@', '-', '+']), &variables);
-            current.and_then(|at| targets.get_index_mut(at)).into_iter().for_each(|(_, target)| target.commands.push(command.clone()));
+            current
+                .and_then(|at| targets.get_index_mut(at))
+                .into_iter()
+                .for_each(|(_, target)| target.commands.push(command.clone()));
             continue;
         }
         let line = line.split('#').next().unwrap_or(line);
@@ -41,7 +49,11 @@ fn parse(repo: &Repo, file: FileId) -> Makefile {
             (_, Some((name, prerequisites))) if !name.starts_with('.') => {
                 let entry = targets.entry(name.trim().to_string());
                 current = Some(entry.index());
-                let target = entry.or_insert_with(|| Target { name: text.part(name.trim()), prerequisites: Vec::new(), commands: Vec::new() });
+                let target = entry.or_insert_with(|| Target {
+                    name: text.part(name.trim()),
+                    prerequisites: Vec::new(),
+                    commands: Vec::new(),
+                });
                 target.prerequisites.extend(expand(prerequisites, &variables).split_whitespace().map(str::to_string));
             }
             _ => {}
@@ -66,14 +78,23 @@ impl Makefile {
 
 pub(super) fn targets<'r>(repo: &'r Repo<'r>, file: FileId) -> Vec<Run> {
     let makefile = parse(repo, file);
-    makefile.targets.iter().map(|(name, target)| run_alone(repo, makefile.label(repo, name), target.name.span(), |shell| makefile.make(shell, name))).collect()
+    makefile
+        .targets
+        .iter()
+        .map(|(name, target)| {
+            run_alone(repo, makefile.label(repo, name), target.name.span(), |shell| makefile.make(shell, name))
+        })
+        .collect()
 }
 
 /// The `make` command.
 pub fn run(shell: &mut Shell, args: &[Text]) {
-    let Some(file) = shell.resolve(&Text::plain(&format!("./{}", path::join(shell.repo.app, "Makefile")))) else { return shell.step(Action::Unseen, args.first().map_or(crate::source::Span::BUILTIN, Text::span)) };
+    let Some(file) = shell.resolve(&Text::plain(&format!("./{}", path::join(shell.repo.app, "Makefile")))) else {
+        return shell.step(Action::Unseen, args.first().map_or(crate::source::Span::BUILTIN, Text::span));
+    };
     let makefile = parse(shell.repo, file);
-    let mut names: Vec<&str> = args.iter().filter(|arg| !arg.starts_with('-') && !arg.contains('=')).map(Text::as_str).collect();
+    let mut names: Vec<&str> =
+        args.iter().filter(|arg| !arg.starts_with('-') && !arg.contains('=')).map(Text::as_str).collect();
     names.extend(makefile.targets.keys().next().filter(|_| names.is_empty()).map(String::as_str));
     names.into_iter().for_each(|name| makefile.make(shell, name));
 }

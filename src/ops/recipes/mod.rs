@@ -34,9 +34,15 @@ fn run_alone<'r>(repo: &'r Repo<'r>, name: String, at: Span, body: impl FnOnce(&
 
 /// The deploys, and the workers that scripts start with no manager in sight.
 pub fn deploys<'r>(repo: &'r Repo<'r>, site: &Site) -> (Vec<Deploy>, Vec<Deployment>) {
-    let script = |file: FileId| run_alone(repo, repo.path(file).to_string(), Span::start_of(file), |shell| shell.source(file));
+    let script =
+        |file: FileId| run_alone(repo, repo.path(file).to_string(), Span::start_of(file), |shell| shell.source(file));
     let declared = &site.declared.deploy_scripts;
-    let mut runs: Vec<Run> = declared.iter().copied().filter(|file| repo.role(*file).is_none_or(|(role, aside)| role == Role::Script || aside.is_some())).map(script).collect();
+    let mut runs: Vec<Run> = declared
+        .iter()
+        .copied()
+        .filter(|file| repo.role(*file).is_none_or(|(role, aside)| role == Role::Script || aside.is_some()))
+        .map(script)
+        .collect();
     let leads = leading_to_app(repo);
     for file in leads.into_iter().filter(|file| !runs.iter().any(|run| run.at.file == *file)).collect::<Vec<_>>() {
         match repo.role(file).map(|(role, _)| role) {
@@ -61,18 +67,26 @@ pub fn deploys<'r>(repo: &'r Repo<'r>, site: &Site) -> (Vec<Deploy>, Vec<Deploym
             continue;
         }
         let is_script = run.name == repo.path(run.at.file);
-        let deploy = Deploy { declared: is_declared, recipe_end: run.recipe_end, ..Deploy::new(run.name, run.at, run.trace.steps) };
+        let deploy = Deploy {
+            declared: is_declared,
+            recipe_end: run.recipe_end,
+            ..Deploy::new(run.name, run.at, run.trace.steps)
+        };
         // A worker in a task's foreground is a developer's; one that drains the queue and ends is a step.
         run.trace.launches.retain(|launch| {
-            let is_left_running = launch.keepers.iter().any(|keeper| matches!(keeper.manager, Manager::Background | Manager::Loop));
+            let is_left_running =
+                launch.keepers.iter().any(|keeper| matches!(keeper.manager, Manager::Background | Manager::Loop));
             let drains = launch.args.iter().any(|arg| arg.starts_with("--stop-when-empty") || arg.as_str() == "--once");
             if is_left_running { is_script || deploy.for_production } else { is_script && !drains }
         });
         if !run.trace.launches.is_empty() {
-            let blank = || Deployment { name: repo.path(run.at.file).to_string(), partial: true, ..Deployment::default() };
+            let blank =
+                || Deployment { name: repo.path(run.at.file).to_string(), partial: true, ..Deployment::default() };
             loose.entry(repo.folder(run.at.file)).or_insert_with(blank).launches.extend(run.trace.launches);
         }
-        let is_entrypoint = path::has_word(&deploy.name, &["entrypoint", "entrypoints"]) || (path::has_word(&deploy.name, &["docker", "container"]) && !deploy.steps.iter().any(|step| step.action == Action::Fetch));
+        let is_entrypoint = path::has_word(&deploy.name, &["entrypoint", "entrypoints"])
+            || (path::has_word(&deploy.name, &["docker", "container"])
+                && !deploy.steps.iter().any(|step| step.action == Action::Fetch));
         deploys.extend((is_declared || (!is_entrypoint && !deploy.steps.is_empty())).then_some(deploy));
     }
     (deploys, loose.into_values().collect())
@@ -83,13 +97,20 @@ fn leading_to_app(repo: &Repo) -> Vec<FileId> {
     let mut rest = repo.unclaimed(&[Role::Script, Role::Crontab, Role::Makefile, Role::Envoy, Role::Workflow]);
     let touches_app = |file: &mut FileId| {
         let text = repo.glance(*file);
-        let reaches_a_host = || repo.role(*file).is_some_and(|(role, _)| role != Role::Workflow) || ci::may_deploy(text);
+        let reaches_a_host =
+            || repo.role(*file).is_some_and(|(role, _)| role != Role::Workflow) || ci::may_deploy(text);
         (mentions_app(text) || text.contains("composer ")) && reaches_a_host()
     };
     let mut found: Vec<FileId> = rest.extract_if(.., touches_app).collect();
     let mut named = 0;
     while named < found.len() {
-        let call = |file: &FileId| if repo.role(*file).is_some_and(|(role, _)| role == Role::Makefile) { "make " } else { path::file_name(repo.path(*file)) };
+        let call = |file: &FileId| {
+            if repo.role(*file).is_some_and(|(role, _)| role == Role::Makefile) {
+                "make "
+            } else {
+                path::file_name(repo.path(*file))
+            }
+        };
         let names: FxHashSet<&str> = found[named..].iter().map(call).collect();
         let Ok(names) = aho_corasick::AhoCorasick::new(names) else { break };
         named = found.len();

@@ -26,15 +26,25 @@ impl Shell<'_> {
         let Some(name) = command.known() else { return self.step(Action::Unseen, self.line) };
         let at = command.span().written().unwrap_or(self.line);
         if let Some(program) = Program::named(name) {
-            let (env, keepers, container) = (self.scope.child_env(), self.scope.keepers.clone(), self.scope.container.clone());
+            let (env, keepers, container) =
+                (self.scope.child_env(), self.scope.keepers.clone(), self.scope.container.clone());
             let is_real = !self.scope.on_runner && !args.iter().any(|arg| matches!(arg.as_str(), "--help" | "-h"));
             let line = self.line.written().unwrap_or(at).point();
-            return self.trace.launches.extend((is_real && at.written().is_some()).then_some(Launch { program, at, line, args, env, keepers, container }));
+            return self.trace.launches.extend((is_real && at.written().is_some()).then_some(Launch {
+                program,
+                at,
+                line,
+                args,
+                env,
+                keepers,
+                container,
+            }));
         }
         if name == "queue:monitor" {
             self.repo.depth_monitor.set(Some(at));
         }
-        let spares_default_store = args.iter().any(|arg| !arg.starts_with('-') || arg.starts_with("--except") || arg.starts_with("--tags"));
+        let spares_default_store =
+            args.iter().any(|arg| !arg.starts_with('-') || arg.starts_with("--except") || arg.starts_with("--tags"));
         let first = self.trace.steps.len();
         match action_of(name) {
             Action::ClearCache if spares_default_store => self.step(Action::OtherArtisan, at),
@@ -42,10 +52,13 @@ impl Shell<'_> {
         }
         if let Some(step) = self.trace.steps.get_mut(first) {
             step.for_production |= args.iter().any(|arg| arg.as_str() == "--force");
-            step.artisan = Some(Span { end: at.start, ..self.line }).filter(|prefix| prefix.file == at.file && prefix.start < prefix.end);
+            step.artisan = Some(Span { end: at.start, ..self.line })
+                .filter(|prefix| prefix.file == at.file && prefix.start < prefix.end);
         }
         if let Some(steps) = self.repo.commands.get(name) {
-            self.enter(format!("artisan {name}"), |shell| steps.iter().for_each(|(action, at)| shell.step(action.clone(), *at)));
+            self.enter(format!("artisan {name}"), |shell| {
+                steps.iter().for_each(|(action, at)| shell.step(action.clone(), *at))
+            });
         }
     }
 }

@@ -10,21 +10,76 @@ use crate::source::path::{file_name, has_word};
 use crate::source::{FileId, Span, Text};
 
 /// These only look at their arguments, or print them.
-const INERT: &[&str] = &["echo", "printf", "grep", "pgrep", "ps", "cat", "sed", "awk", "chmod", "chown", "ls", "rm", "mkdir", "touch", "cd", "tee", "alias", "which", "curl", "logger", "read", "trap", "crontab"];
+const INERT: &[&str] = &[
+    "echo", "printf", "grep", "pgrep", "ps", "cat", "sed", "awk", "chmod", "chown", "ls", "rm", "mkdir", "touch", "cd",
+    "tee", "alias", "which", "curl", "logger", "read", "trap", "crontab",
+];
 /// These run the rest of their line.
 const WRAPPERS: &[&str] = &[
-    "exec", "sudo", "doas", "su", "runuser", "gosu", "su-exec", "env", "nohup", "setsid", "time", "timeout", "nice", "ionice", "flock", "stdbuf", "chpst", "setpriv", "s6-setuidgid", "with-contenv",
-    "tini", "dumb-init", "sshpass", "docker-php-entrypoint",
+    "exec",
+    "sudo",
+    "doas",
+    "su",
+    "runuser",
+    "gosu",
+    "su-exec",
+    "env",
+    "nohup",
+    "setsid",
+    "time",
+    "timeout",
+    "nice",
+    "ionice",
+    "flock",
+    "stdbuf",
+    "chpst",
+    "setpriv",
+    "s6-setuidgid",
+    "with-contenv",
+    "tini",
+    "dumb-init",
+    "sshpass",
+    "docker-php-entrypoint",
 ];
 const TOOLS: &[&str] = &[
-    "artisan", "composer", "sh", "bash", "ash", "dash", "zsh", "git", "ssh", "rsync", "scp", "ln", "mv", "cp", "make", "docker", "docker-compose", "podman", "kubectl", "helm", "supervisord", "supervisorctl",
-    "systemctl", "service", "pkill", "killall", "reboot", "cron", "crond", "supercronic",
+    "artisan",
+    "composer",
+    "sh",
+    "bash",
+    "ash",
+    "dash",
+    "zsh",
+    "git",
+    "ssh",
+    "rsync",
+    "scp",
+    "ln",
+    "mv",
+    "cp",
+    "make",
+    "docker",
+    "docker-compose",
+    "podman",
+    "kubectl",
+    "helm",
+    "supervisord",
+    "supervisorctl",
+    "systemctl",
+    "service",
+    "pkill",
+    "killall",
+    "reboot",
+    "cron",
+    "crond",
+    "supercronic",
 ];
 /// The options of `ssh` that take a value.
 const SSH_OPTIONS: &str = "BbcDEeFIiJLlmOoPpRSWw";
 
 fn is_php(program: &str) -> bool {
-    program.strip_prefix("php").is_some_and(|version| version.trim_end_matches("-cli").bytes().all(|byte| byte.is_ascii_digit() || byte == b'.')) || matches!(program, "frankenphp" | "@php")
+    program.strip_prefix("php").is_some_and(|version| {
+        version.trim_end_matches("-cli").bytes().all(|byte| byte.is_ascii_digit() || byte == b'.')
+    }) || matches!(program, "frankenphp" | "@php")
 }
 
 fn operands(args: &[Text]) -> impl DoubleEndedIterator<Item = &Text> {
@@ -37,7 +92,9 @@ fn has(args: &[Text], wanted: &[&str]) -> bool {
 
 /// The command string of `sh -c`, `su -lc` and their like, and the words after it.
 fn command_string(args: &[Text]) -> Option<(&Text, &[Text])> {
-    let is_flag = |arg: &Text| arg.as_str() == "--command" || (arg.starts_with('-') && !arg.starts_with("--") && arg.contains('c'));
+    let is_flag = |arg: &Text| {
+        arg.as_str() == "--command" || (arg.starts_with('-') && !arg.starts_with("--") && arg.contains('c'))
+    };
     args[args.iter().position(is_flag)? + 1..].split_first()
 }
 
@@ -65,13 +122,27 @@ impl Shell<'_> {
             "ssh" => self.ssh(args, input),
             "git" => self.git(first, args),
             "rsync" | "scp" => self.copy(first, args),
-            "ln" | "mv" if operands(args).next_back().is_some_and(|link| matches!(file_name(link.trim_end_matches('/')), "current" | "live")) => self.step(Action::Switch, first.span()),
-            "cp" | "mv" if operands(args).next_back().is_some_and(|target| file_name(target) == ".env") => self.trace.dotenv = subcommand.cloned(),
+            "ln" | "mv"
+                if operands(args)
+                    .next_back()
+                    .is_some_and(|link| matches!(file_name(link.trim_end_matches('/')), "current" | "live")) =>
+            {
+                self.step(Action::Switch, first.span())
+            }
+            "cp" | "mv" if operands(args).next_back().is_some_and(|target| file_name(target) == ".env") => {
+                self.trace.dotenv = subcommand.cloned()
+            }
             "docker" | "docker-compose" | "podman" | "podman-compose" | "kubectl" => self.containers(first, args),
-            "helm" | "fly" | "flyctl" | "vapor" | "kamal" if is(&["upgrade", "install", "deploy"]) => self.step(Action::RestartAll, at),
+            "helm" | "fly" | "flyctl" | "vapor" | "kamal" if is(&["upgrade", "install", "deploy"]) => {
+                self.step(Action::RestartAll, at)
+            }
             "dep" | "deployer" | "envoy" | "ansible-playbook" => self.step(Action::Unseen, first.span()),
             "supervisorctl" | "systemctl" | "service" | "rc-service" | "sv" | "pm2" => self.services(first, args),
-            "pkill" | "killall" if args.iter().any(|arg| has_word(arg, &["queue", "horizon", "artisan"]) || is_php(arg)) => self.step(Action::RestartAll, first.span()),
+            "pkill" | "killall"
+                if args.iter().any(|arg| has_word(arg, &["queue", "horizon", "artisan"]) || is_php(arg)) =>
+            {
+                self.step(Action::RestartAll, first.span())
+            }
             "reboot" | "RESTART_QUEUES" => self.step(Action::RestartAll, first.span()),
             "CREATE_RELEASE" => self.step(Action::Clone, first.span()),
             "ACTIVATE_RELEASE" => self.step(Action::Switch, first.span()),
@@ -85,19 +156,25 @@ impl Shell<'_> {
     fn other(&mut self, words: &[Text]) {
         let (first, args) = (&words[0], &words[1..]);
         let artisan = words.iter().position(|word| file_name(word) == "artisan");
-        let looks_like_artisan = |word: &Text| word.starts_with("queue:") || word.starts_with("horizon") || super::action_of(word) != Action::OtherArtisan;
+        let looks_like_artisan = |word: &Text| {
+            word.starts_with("queue:") || word.starts_with("horizon") || super::action_of(word) != Action::OtherArtisan
+        };
         match (self.resolve(first), artisan) {
             (Some(file), _) => self.call(file, args),
             (None, Some(position)) => self.artisan(&words[position + 1..]),
             _ if first.known().is_none() && args.first().is_some_and(looks_like_artisan) => self.artisan(args),
             _ if first.known().is_none() && has(args, &["--no-dev"]) => recipes::composer::run(self, first, args),
-            _ if first.known().is_none() || first.ends_with(".sh") || first.starts_with("./") => self.step(Action::Unseen, self.line),
+            _ if first.known().is_none() || first.ends_with(".sh") || first.starts_with("./") => {
+                self.step(Action::Unseen, self.line)
+            }
             _ => {}
         }
     }
 
     fn call(&mut self, file: FileId, args: &[Text]) {
-        if self.repo.role(file).is_some_and(|(role, _)| !matches!(role, Role::Script | Role::Service | Role::Crontab)) || !is_shell(self.repo.glance(file)) {
+        if self.repo.role(file).is_some_and(|(role, _)| !matches!(role, Role::Script | Role::Service | Role::Crontab))
+            || !is_shell(self.repo.glance(file))
+        {
             return self.step(Action::Unseen, self.line);
         }
         self.scope.args = Some(args.to_vec());
@@ -107,10 +184,21 @@ impl Shell<'_> {
     fn wrapped(&mut self, wrapper: &Text, args: &[Text], input: Option<&Input>) {
         let is_program = |word: &Text| {
             let name = file_name(word);
-            TOOLS.contains(&name) || WRAPPERS.contains(&name) || INERT.contains(&name) || is_php(name) || word.ends_with(".sh") || self.resolve(word).is_some()
+            TOOLS.contains(&name)
+                || WRAPPERS.contains(&name)
+                || INERT.contains(&name)
+                || is_php(name)
+                || word.ends_with(".sh")
+                || self.resolve(word).is_some()
         };
-        let is_option_value = |position: usize| position > 0 && matches!(args[position - 1].as_str(), "-s" | "--shell" | "-u");
-        let start = (0..args.len()).find(|position| !is_option_value(*position) && assignment(&args[*position]).is_none() && !args[*position].contains(' ') && is_program(&args[*position]));
+        let is_option_value =
+            |position: usize| position > 0 && matches!(args[position - 1].as_str(), "-s" | "--shell" | "-u");
+        let start = (0..args.len()).find(|position| {
+            !is_option_value(*position)
+                && assignment(&args[*position]).is_none()
+                && !args[*position].contains(' ')
+                && is_program(&args[*position])
+        });
         let (own, rest) = args.split_at(start.unwrap_or(args.len()));
         own.iter().filter_map(assignment).for_each(|(name, value)| self.scope.export(&name, value));
         match command_string(own).filter(|_| start.is_none()) {
@@ -118,7 +206,9 @@ impl Shell<'_> {
             None if rest.is_empty() && matches!(input, Some(Input::Document(_))) => self.subshell(&[], input),
             None if rest.is_empty() && !args.is_empty() => self.other(args),
             // Outside a process manager nothing waits for it, with or without `&`.
-            None if wrapper.as_str() == "nohup" && self.scope.keepers.is_empty() && self.scope.container.is_none() => self.in_background(wrapper.span(), |shell| shell.program(rest, input)),
+            None if wrapper.as_str() == "nohup" && self.scope.keepers.is_empty() && self.scope.container.is_none() => {
+                self.in_background(wrapper.span(), |shell| shell.program(rest, input))
+            }
             None => self.enter(format!("{} {}", wrapper.as_str(), self.line.start), |shell| shell.program(rest, input)),
         }
     }
@@ -128,7 +218,11 @@ impl Shell<'_> {
     }
 
     fn php(&mut self, args: &[Text]) {
-        let is_script = |(position, arg): &(usize, &Text)| !arg.starts_with('-') && arg.as_str() != "php-cli" && (*position == 0 || !matches!(args[position - 1].as_str(), "-d" | "-c" | "-r"));
+        let is_script = |(position, arg): &(usize, &Text)| {
+            !arg.starts_with('-')
+                && arg.as_str() != "php-cli"
+                && (*position == 0 || !matches!(args[position - 1].as_str(), "-d" | "-c" | "-r"))
+        };
         let artisan = args.iter().position(|arg| file_name(arg) == "artisan");
         match artisan.or_else(|| args.iter().enumerate().find(is_script).map(|(position, _)| position)) {
             Some(script) if is_php(file_name(&args[script])) || args[script].ends_with(".php") => {}
@@ -138,8 +232,14 @@ impl Shell<'_> {
     }
 
     fn subshell(&mut self, args: &[Text], input: Option<&Input>) {
-        let script = (0..args.len()).find(|at| !args[*at].starts_with('-') && args[*at].as_str() != "pipefail").filter(|_| !has(args, &["-s"]));
-        let run_file = |shell: &mut Self, path: &Text, args: &[Text]| match shell.resolve(&Text::join([&Text::plain("."), path], "/")).filter(|_| !path.starts_with('/')).or_else(|| shell.resolve(path)) {
+        let script = (0..args.len())
+            .find(|at| !args[*at].starts_with('-') && args[*at].as_str() != "pipefail")
+            .filter(|_| !has(args, &["-s"]));
+        let run_file = |shell: &mut Self, path: &Text, args: &[Text]| match shell
+            .resolve(&Text::join([&Text::plain("."), path], "/"))
+            .filter(|_| !path.starts_with('/'))
+            .or_else(|| shell.resolve(path))
+        {
             Some(file) => shell.call(file, args),
             None => shell.step(Action::Unseen, shell.line),
         };
@@ -157,10 +257,15 @@ impl Shell<'_> {
 
     fn ssh(&mut self, args: &[Text], input: Option<&Input>) {
         let takes_value = |flag: &Text| flag.len() == 2 && flag.starts_with('-') && SSH_OPTIONS.contains(&flag[1..]);
-        let mut positions = (0..args.len()).filter(|at| !args[*at].starts_with('-') && (*at == 0 || !takes_value(&args[at - 1])));
+        let mut positions =
+            (0..args.len()).filter(|at| !args[*at].starts_with('-') && (*at == 0 || !takes_value(&args[at - 1])));
         let Some(host) = positions.next() else { return };
         // An unresolved word before the host is a set of options.
-        let next = positions.clone().next().filter(|next| args[host].known().is_none() && !args[*next].contains(' ') && (args[*next].contains('@') || args[*next].known().is_none()));
+        let next = positions.clone().next().filter(|next| {
+            args[host].known().is_none()
+                && !args[*next].contains(' ')
+                && (args[*next].contains('@') || args[*next].known().is_none())
+        });
         let command = &args[positions.nth(usize::from(next.is_some())).unwrap_or(args.len())..];
         (self.scope.remote, self.scope.on_runner) = (true, false);
         if input.is_some() && (command.is_empty() || command[0].split(' ').any(|word| word.ends_with("sh"))) {
@@ -170,10 +275,13 @@ impl Shell<'_> {
     }
 
     fn git(&mut self, git: &Text, args: &[Text]) {
-        let is_subcommand = |at: &usize| !args[*at].starts_with('-') && (*at == 0 || !matches!(args[at - 1].as_str(), "-C" | "-c"));
+        let is_subcommand =
+            |at: &usize| !args[*at].starts_with('-') && (*at == 0 || !matches!(args[at - 1].as_str(), "-C" | "-c"));
         let Some(position) = (0..args.len()).find(is_subcommand) else { return };
         let (at, rest) = (git.span().through(args[position].span()), &args[position + 1..]);
-        let names_revision = operands(rest).next().is_some_and(|target| !matches!(target.as_str(), "." | "HEAD") && !target.ends_with(".lock") && !target.ends_with(".json")) && !has(rest, &["--", "-b"]);
+        let names_revision = operands(rest).next().is_some_and(|target| {
+            !matches!(target.as_str(), "." | "HEAD") && !target.ends_with(".lock") && !target.ends_with(".json")
+        }) && !has(rest, &["--", "-b"]);
         match args[position].as_str() {
             "clone" => self.step(Action::Clone, at),
             "pull" => self.step(Action::Fetch, at),
@@ -183,7 +291,8 @@ impl Shell<'_> {
     }
 
     fn copy(&mut self, program: &Text, args: &[Text]) {
-        let is_tree = args.iter().any(|arg| arg.starts_with('-') && (arg.contains(['a', 'r']) || arg.starts_with("--delete")));
+        let is_tree =
+            args.iter().any(|arg| arg.starts_with('-') && (arg.contains(['a', 'r']) || arg.starts_with("--delete")));
         let Some(target) = operands(args).next_back().filter(|_| is_tree) else { return };
         let is_remote = target.contains(':') && !target.contains("://");
         let is_data = has_word(target, &["backup", "backups", "storage", "public", "build", "etc", "tmp", "uploads"]);
@@ -195,8 +304,17 @@ impl Shell<'_> {
     }
 
     fn containers(&mut self, program: &Text, args: &[Text]) {
-        let Some(verb) = args.iter().position(|arg| ["exec", "run", "up", "restart", "start", "deploy", "update", "apply", "rollout", "set", "build", "push"].contains(&arg.as_str())) else { return };
-        let command = args[verb..].iter().position(|word| is_php(word) || matches!(file_name(word), "artisan" | "composer" | "sh" | "bash" | "supervisorctl" | "git") || word.ends_with(".sh"));
+        let Some(verb) = args.iter().position(|arg| {
+            ["exec", "run", "up", "restart", "start", "deploy", "update", "apply", "rollout", "set", "build", "push"]
+                .contains(&arg.as_str())
+        }) else {
+            return;
+        };
+        let command = args[verb..].iter().position(|word| {
+            is_php(word)
+                || matches!(file_name(word), "artisan" | "composer" | "sh" | "bash" | "supervisorctl" | "git")
+                || word.ends_with(".sh")
+        });
         let detached = has(args, &["-d", "--detach"]);
         match (args[verb].as_str(), command) {
             ("exec" | "run", Some(start)) if !detached => self.enter(format!("exec {}", self.line.start), |shell| {
@@ -213,11 +331,16 @@ impl Shell<'_> {
     }
 
     fn services(&mut self, program: &Text, args: &[Text]) {
-        const VERBS: &[&str] = &["restart", "reload", "start", "stop", "signal", "try-restart", "reload-or-restart", "kill"];
+        const VERBS: &[&str] =
+            &["restart", "reload", "start", "stop", "signal", "try-restart", "reload-or-restart", "kill"];
         let Some(verb) = args.iter().position(|arg| VERBS.contains(&arg.as_str())) else { return };
         let at: Span = program.span().through(args[verb].span());
-        let names: Vec<&Text> = operands(if program.ends_with("service") { &args[..verb] } else { &args[verb + 1..] }).collect();
-        if names.is_empty() || names.iter().any(|name| name.known().is_none() && !has_word(name, &["fpm", "php", "nginx"])) || names.iter().any(|name| mentions_worker(name)) {
+        let names: Vec<&Text> =
+            operands(if program.ends_with("service") { &args[..verb] } else { &args[verb + 1..] }).collect();
+        if names.is_empty()
+            || names.iter().any(|name| name.known().is_none() && !has_word(name, &["fpm", "php", "nginx"]))
+            || names.iter().any(|name| mentions_worker(name))
+        {
             return self.step(Action::RestartAll, at);
         }
         names.into_iter().for_each(|name| self.step(Action::RestartService(name.as_str().into()), at));
@@ -227,5 +350,6 @@ impl Shell<'_> {
 /// Whether a script's first line leaves it to a shell.
 pub fn is_shell(text: &str) -> bool {
     let first = text.lines().next().unwrap_or("");
-    !first.starts_with("<?") && !(first.starts_with("#!") && has_word(first, &["php", "node", "python", "python3", "ruby", "perl"]))
+    !first.starts_with("<?")
+        && !(first.starts_with("#!") && has_word(first, &["php", "node", "python", "python3", "ruby", "perl"]))
 }

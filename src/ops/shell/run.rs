@@ -47,7 +47,9 @@ impl Scope {
 
     /// What a child process sees.
     pub fn child_env(&self) -> Environment {
-        let is_passed = |name: &Name, value: &Text| (self.exported.contains(name) || self.env.get(name).is_some()) && !value.contains(UNSET);
+        let is_passed = |name: &Name, value: &Text| {
+            (self.exported.contains(name) || self.env.get(name).is_some()) && !value.contains(UNSET)
+        };
         let passed = self.variables.iter().filter(|(name, variable)| is_passed(name, &variable.value));
         self.env.clone().with(passed.map(|(name, variable)| (name.clone(), variable.clone())).collect::<Layer>())
     }
@@ -71,7 +73,9 @@ pub(super) enum Flow {
     /// With whether the command succeeded, if that is known.
     Next(Option<bool>),
     Return,
-    Exit { failed: bool },
+    Exit {
+        failed: bool,
+    },
 }
 
 pub(super) const CONTINUE: Flow = Flow::Next(None);
@@ -91,7 +95,17 @@ pub struct Shell<'r> {
 
 impl<'r> Shell<'r> {
     pub fn new(repo: &'r Repo<'r>, scope: Scope) -> Shell<'r> {
-        Shell { repo, scope, trace: Trace::default(), line: Span::BUILTIN, arms: Vec::new(), statements: vec![None], running: Vec::new(), choices: 0, fuel: FUEL }
+        Shell {
+            repo,
+            scope,
+            trace: Trace::default(),
+            line: Span::BUILTIN,
+            arms: Vec::new(),
+            statements: vec![None],
+            running: Vec::new(),
+            choices: 0,
+            fuel: FUEL,
+        }
     }
 
     /// Runs `body` as a child process, whose changes to the scope end with it.
@@ -118,7 +132,14 @@ impl<'r> Shell<'r> {
     pub fn step(&mut self, action: Action, at: Span) {
         if !self.scope.on_runner || matches!(action, Action::RestartAll | Action::Unseen) {
             let (arms, statements) = (self.arms.clone(), self.statements.clone());
-            self.trace.steps.push(Step { action, at: at.written().unwrap_or(self.line), arms, statements, artisan: None, for_production: self.scope.remote });
+            self.trace.steps.push(Step {
+                action,
+                at: at.written().unwrap_or(self.line),
+                arms,
+                statements,
+                artisan: None,
+                for_production: self.scope.remote,
+            });
         }
     }
 
@@ -134,7 +155,11 @@ impl<'r> Shell<'r> {
         let known = self.repo.scripts.borrow().get(&file).cloned();
         let script = known.unwrap_or_else(|| {
             let text = self.repo.text(file);
-            let script = Rc::new(if text.lines().next().is_some_and(|first| first.contains("execline")) { execline(&text) } else { Script::parse(&text) });
+            let script = Rc::new(if text.lines().next().is_some_and(|first| first.contains("execline")) {
+                execline(&text)
+            } else {
+                Script::parse(&text)
+            });
             script.problem.iter().filter(|_| mentions_app(&text)).for_each(|problem| self.repo.report(problem.clone()));
             self.repo.scripts.borrow_mut().insert(file, script.clone());
             script
@@ -151,7 +176,13 @@ impl<'r> Shell<'r> {
             (_, Ok(position)) => self.scope.args.as_ref()?.get(position.checked_sub(1)?).cloned(),
             ("FORGE_PHP", _) => Some(Text::plain("php")),
             ("FORGE_COMPOSER", _) => Some(Text::plain("composer")),
-            _ => self.scope.variables.get(name).or_else(|| self.repo.declared.get(name)).or_else(|| self.scope.env.get(name)).map(|variable| variable.value.clone()),
+            _ => self
+                .scope
+                .variables
+                .get(name)
+                .or_else(|| self.repo.declared.get(name))
+                .or_else(|| self.scope.env.get(name))
+                .map(|variable| variable.value.clone()),
         }
     }
 
@@ -193,7 +224,9 @@ impl<'r> Shell<'r> {
         self.fuel -= 1;
         match statement {
             Statement::Command(command) => return self.command(command),
-            Statement::Assign { name, value, appends, exported } => self.assign(name, value.as_ref(), *appends, *exported),
+            Statement::Assign { name, value, appends, exported } => {
+                self.assign(name, value.as_ref(), *appends, *exported)
+            }
             Statement::Group(block) => return self.block(block),
             Statement::Subshell(block) => self.child(|shell| _ = shell.block(block)),
             Statement::Pipeline(parts) => return parts.iter().fold(CONTINUE, |_, part| self.statement(part)),
@@ -202,7 +235,9 @@ impl<'r> Shell<'r> {
                     Flow::Next(Some(succeeded)) if succeeded == *on_success => self.statement(second),
                     // A command is expected to work; a test may go either way.
                     Flow::Next(None) if *on_success && !is_test(first) => self.statement(second),
-                    Flow::Next(None) => self.either(2, |shell, arm| if arm == 0 { shell.statement(second) } else { CONTINUE }),
+                    Flow::Next(None) => {
+                        self.either(2, |shell, arm| if arm == 0 { shell.statement(second) } else { CONTINUE })
+                    }
                     other => other,
                 };
             }
@@ -212,13 +247,21 @@ impl<'r> Shell<'r> {
                 }
             }
             Statement::If(clauses) => {
-                return self.choose(clauses.iter(), |shell, (condition, body)| (if let Flow::Next(holds) = shell.parts(condition) { holds } else { None }, body));
+                return self.choose(clauses.iter(), |shell, (condition, body)| {
+                    (if let Flow::Next(holds) = shell.parts(condition) { holds } else { None }, body)
+                });
             }
             Statement::Case { subject, arms } => {
                 let subject = condition::settled(&self.value(subject)).filter(|_| self.scope.closed);
                 return self.choose(arms.iter(), |shell, (patterns, body)| {
-                    let answers: Vec<_> = patterns.iter().map(|pattern| condition::matches(subject.as_deref(), &shell.value(pattern))).collect();
-                    ([Some(true), None].into_iter().find(|answer| answers.contains(answer)).unwrap_or(Some(false)), body)
+                    let answers: Vec<_> = patterns
+                        .iter()
+                        .map(|pattern| condition::matches(subject.as_deref(), &shell.value(pattern)))
+                        .collect();
+                    (
+                        [Some(true), None].into_iter().find(|answer| answers.contains(answer)).unwrap_or(Some(false)),
+                        body,
+                    )
                 });
             }
             Statement::Loop { condition, body, until, at } => {
@@ -233,20 +276,25 @@ impl<'r> Shell<'r> {
             }
             Statement::For { name, values, body } => {
                 let values: Vec<Text> = values.iter().flat_map(|value| self.words(value)).collect();
-                let listed = !values.is_empty() && values.len() <= MAX_LOOP_VALUES && values.iter().all(|value| !value.contains(['*', '{']));
+                let listed = !values.is_empty()
+                    && values.len() <= MAX_LOOP_VALUES
+                    && values.iter().all(|value| !value.contains(['*', '{']));
                 for value in if listed { values } else { vec![Text::unknown()] } {
                     self.scope.set(name, value);
                     self.block(body);
                 }
             }
-            Statement::Function(name, body) => _ = Rc::make_mut(&mut self.scope.functions).insert(name.clone(), body.clone()),
+            Statement::Function(name, body) => {
+                _ = Rc::make_mut(&mut self.scope.functions).insert(name.clone(), body.clone())
+            }
             Statement::Background(inner, at) => self.in_background(*at, |shell| _ = shell.statement(inner)),
         }
         CONTINUE
     }
 
     pub(super) fn in_background(&mut self, at: Span, body: impl FnOnce(&mut Self)) {
-        let keeper = Keeper { restarts: Setting::Known(Sourced::new(false, at)), ..Keeper::new(Manager::Background, "", at) };
+        let keeper =
+            Keeper { restarts: Setting::Known(Sourced::new(false, at)), ..Keeper::new(Manager::Background, "", at) };
         self.child(|shell| shell.kept_by(keeper, body));
     }
 
@@ -258,7 +306,10 @@ impl<'r> Shell<'r> {
 
     fn assign(&mut self, name: &Text, value: Option<&Text>, appends: bool, exported: bool) {
         let items = value.and_then(|value| Some(value.part(value.strip_prefix('(')?.strip_suffix(')')?)));
-        let new = items.as_ref().map(|items| Text::join(&self.words(items), words::ITEM_BREAK)).or_else(|| Some(self.value(value?)));
+        let new = items
+            .as_ref()
+            .map(|items| Text::join(&self.words(items), words::ITEM_BREAK))
+            .or_else(|| Some(self.value(value?)));
         let old = self.lookup(name).filter(|old| (appends || new.is_none()) && old.len() < 1 << 16);
         if old.is_some() || new.is_some() {
             let value = Text::join(old.iter().chain(&new), if items.is_some() { words::ITEM_BREAK } else { "" });
@@ -267,7 +318,11 @@ impl<'r> Shell<'r> {
     }
 
     /// Runs the first arm that applies, or each that may.
-    fn choose<'b, T>(&mut self, arms: impl Iterator<Item = T>, mut applies: impl FnMut(&mut Self, T) -> (Option<bool>, &'b Block)) -> Flow {
+    fn choose<'b, T>(
+        &mut self,
+        arms: impl Iterator<Item = T>,
+        mut applies: impl FnMut(&mut Self, T) -> (Option<bool>, &'b Block),
+    ) -> Flow {
         let (mut open, mut exhaustive) = (Vec::new(), false);
         for arm in arms {
             let (holds, body) = applies(self, arm);
@@ -280,7 +335,9 @@ impl<'r> Shell<'r> {
         match open[..] {
             [] => CONTINUE,
             [only] if exhaustive => self.block(only),
-            _ => self.either(open.len() + usize::from(!exhaustive), |shell, arm| open.get(arm).map_or(CONTINUE, |body| shell.block(body))),
+            _ => self.either(open.len() + usize::from(!exhaustive), |shell, arm| {
+                open.get(arm).map_or(CONTINUE, |body| shell.block(body))
+            }),
         }
     }
 
@@ -306,9 +363,17 @@ impl<'r> Shell<'r> {
         let Some(mut merged) = outcomes.pop() else { return stopped };
         for other in outcomes.iter().filter(|other| !Rc::ptr_eq(other, &merged)).cloned().collect::<Vec<_>>() {
             self.fuel = self.fuel.saturating_sub(other.len() / 16);
-            let value = |layer: &Layer, name: &Name| layer.get(name).map(|variable| variable.value.as_str().to_string());
-            let differing: Vec<_> = other.iter().chain(merged.iter()).filter(|(name, _)| value(&other, name) != value(&merged, name)).collect();
-            let unknown: Vec<_> = differing.into_iter().map(|(name, variable)| (name.clone(), Variable { value: Text::unknown(), ..variable.clone() })).collect();
+            let value =
+                |layer: &Layer, name: &Name| layer.get(name).map(|variable| variable.value.as_str().to_string());
+            let differing: Vec<_> = other
+                .iter()
+                .chain(merged.iter())
+                .filter(|(name, _)| value(&other, name) != value(&merged, name))
+                .collect();
+            let unknown: Vec<_> = differing
+                .into_iter()
+                .map(|(name, variable)| (name.clone(), Variable { value: Text::unknown(), ..variable.clone() }))
+                .collect();
             Rc::make_mut(&mut merged).extend(unknown);
         }
         self.scope.variables = merged;
@@ -329,15 +394,23 @@ impl<'r> Shell<'r> {
         match program.as_str() {
             "true" | ":" | "false" => return Flow::Next(Some(program.as_str() != "false").filter(|_| decidable)),
             "test" => return Flow::Next(condition::test(args).filter(|_| decidable)),
-            "[" | "[[" => return Flow::Next(condition::test(&args[..args.len().saturating_sub(1)]).filter(|_| decidable)),
+            "[" | "[[" => {
+                return Flow::Next(condition::test(&args[..args.len().saturating_sub(1)]).filter(|_| decidable));
+            }
             "exit" => return Flow::Exit { failed: args.first().is_some_and(|status| status.as_str() != "0") },
             "return" => return Flow::Return,
             "shift" => self.scope.args.iter_mut().filter(|args| !args.is_empty()).for_each(|args| _ = args.remove(0)),
-            "set" if args.first().is_some_and(|first| first.as_str() == "--") => self.scope.args = Some(args[1..].to_vec()).filter(|args| args.len() < 1000),
+            "set" if args.first().is_some_and(|first| first.as_str() == "--") => {
+                self.scope.args = Some(args[1..].to_vec()).filter(|args| args.len() < 1000)
+            }
             "source" | "." => self.include(args),
             "eval" => self.enter(format!("eval {}", self.fuel), |shell| shell.script(&Text::join(args, " "))),
             // The script now ends when a background command does, which leaves the restart to whatever runs it.
-            "wait" => self.trace.launches.iter_mut().for_each(|launch| launch.keepers.retain(|keeper| keeper.manager != Manager::Background)),
+            "wait" => self
+                .trace
+                .launches
+                .iter_mut()
+                .for_each(|launch| launch.keepers.retain(|keeper| keeper.manager != Manager::Background)),
             _ => {
                 self.child(|shell| {
                     for (name, value) in command.assignments.iter().filter_map(words::assignment) {
@@ -358,7 +431,9 @@ impl<'r> Shell<'r> {
         let Some(path) = args.first() else { return };
         match self.resolve(path) {
             Some(file) => self.source(file),
-            None if crate::source::path::has_word(path, &["env", "profile", "bashrc", "nvm", "activate", "etc"]) => self.scope.closed = false,
+            None if crate::source::path::has_word(path, &["env", "profile", "bashrc", "nvm", "activate", "etc"]) => {
+                self.scope.closed = false
+            }
             None => self.step(Action::Unseen, self.line),
         }
     }
@@ -378,6 +453,10 @@ fn is_test(statement: &Statement) -> bool {
 
 /// An execline script is a chain of programs with braces between them, so each line is read by itself.
 fn execline(text: &Text) -> Script {
-    let lines: Vec<Text> = text.split(['\n', '{', '}']).map(|line| text.part(line.trim())).filter(|line| line.contains("artisan") && !line.starts_with('#')).collect();
+    let lines: Vec<Text> = text
+        .split(['\n', '{', '}'])
+        .map(|line| text.part(line.trim()))
+        .filter(|line| line.contains("artisan") && !line.starts_with('#'))
+        .collect();
     Script::parse(&Text::join(&lines, "\n"))
 }

@@ -16,18 +16,39 @@ pub(super) type Block = Vec<(Span, Statement)>;
 
 pub(super) enum Statement {
     Command(Command),
-    Assign { name: Text, value: Option<Text>, appends: bool, exported: bool },
+    Assign {
+        name: Text,
+        value: Option<Text>,
+        appends: bool,
+        exported: bool,
+    },
     Group(Block),
     Subshell(Block),
     Pipeline(Vec<Statement>),
     /// `&&` if `on_success`, else `||`.
-    Then { first: Box<Statement>, second: Box<Statement>, on_success: bool },
+    Then {
+        first: Box<Statement>,
+        second: Box<Statement>,
+        on_success: bool,
+    },
     Not(Box<Statement>),
     /// Conditions with their bodies; an `else` has no condition.
     If(Vec<(Block, Block)>),
-    Case { subject: Text, arms: Vec<(Vec<Text>, Block)> },
-    Loop { condition: Block, body: Block, until: bool, at: Span },
-    For { name: Text, values: Vec<Text>, body: Block },
+    Case {
+        subject: Text,
+        arms: Vec<(Vec<Text>, Block)>,
+    },
+    Loop {
+        condition: Block,
+        body: Block,
+        until: bool,
+        at: Span,
+    },
+    For {
+        name: Text,
+        values: Vec<Text>,
+        body: Block,
+    },
     Function(Name, Rc<Statement>),
     Background(Box<Statement>, Span),
 }
@@ -49,8 +70,13 @@ impl Script {
     pub fn parse(text: &Text) -> Script {
         let text = without_macros(&text.without_returns());
         // Most command lines in config files are plain words.
-        if !text.trim_end().contains(['\n', ';', '&', '|', '<', '>', '(', '{']) && text.split_whitespace().next().is_none_or(|first| !first.contains('=') && first != "export") {
-            return Script { body: vec![(text.trimmed().span(), Statement::Command(Command { line: text, ..Command::default() }))], problem: None };
+        if !text.trim_end().contains(['\n', ';', '&', '|', '<', '>', '(', '{'])
+            && text.split_whitespace().next().is_none_or(|first| !first.contains('=') && first != "export")
+        {
+            return Script {
+                body: vec![(text.trimmed().span(), Statement::Command(Command { line: text, ..Command::default() }))],
+                problem: None,
+            };
         }
         let mut parser = Parser::new();
         parser.set_language(&tree_sitter_bash::LANGUAGE.into()).expect("the grammar matches the library");
@@ -69,11 +95,19 @@ impl Script {
 
 /// Forge's `$RESTART_QUEUES()` and its like become plain commands.
 fn without_macros(text: &Text) -> Text {
-    let is_macro = |line: &str| line.trim().strip_prefix('$').and_then(|name| name.strip_suffix("()")).is_some_and(|name| name.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_'));
+    let is_macro = |line: &str| {
+        line.trim()
+            .strip_prefix('$')
+            .and_then(|name| name.strip_suffix("()"))
+            .is_some_and(|name| name.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_'))
+    };
     if !text.contains("()") || !text.lines().any(is_macro) {
         return text.clone();
     }
-    let lines: Vec<Text> = text.split('\n').map(|line| text.part(if is_macro(line) { line.trim().trim_matches(['$', '(', ')']) } else { line })).collect();
+    let lines: Vec<Text> = text
+        .split('\n')
+        .map(|line| text.part(if is_macro(line) { line.trim().trim_matches(['$', '(', ')']) } else { line }))
+        .collect();
     Text::join(&lines, "\n")
 }
 
@@ -144,12 +178,19 @@ impl Reader<'_> {
                 let start = node.child_by_field_name("name").map_or(node.start_byte(), |name| name.start_byte());
                 let here = children(node).find(|part| part.kind() == "herestring_redirect");
                 Statement::Command(Command {
-                    assignments: parts.filter(|part| part.kind() == "variable_assignment").map(|part| self.source(part)).collect(),
+                    assignments: parts
+                        .filter(|part| part.kind() == "variable_assignment")
+                        .map(|part| self.source(part))
+                        .collect(),
                     line: self.between(start, here.map_or(node.end_byte(), |here| here.start_byte().max(start))),
-                    input: here.and_then(|here| here.named_child(0)).map(|word| Input::Document(super::words::single(&self.source(word), &|_| None))),
+                    input: here
+                        .and_then(|here| here.named_child(0))
+                        .map(|word| Input::Document(super::words::single(&self.source(word), &|_| None))),
                 })
             }
-            "test_command" | "unset_command" => Statement::Command(Command { line: self.source(node), ..Command::default() }),
+            "test_command" | "unset_command" => {
+                Statement::Command(Command { line: self.source(node), ..Command::default() })
+            }
             "variable_assignment" => self.assignment(node, false),
             "declaration_command" => {
                 let exported = self.source(node).starts_with("export");
@@ -160,8 +201,12 @@ impl Reader<'_> {
                 (Some(first), Some(second)) => self.then(first, node, second),
                 _ => Statement::Group(Block::new()),
             },
-            "pipeline" | "variable_assignments" => Statement::Pipeline(parts.map(|part| self.statement(part)).collect()),
-            "negated_command" => Statement::Not(Box::new(Statement::Pipeline(parts.map(|part| self.statement(part)).collect()))),
+            "pipeline" | "variable_assignments" => {
+                Statement::Pipeline(parts.map(|part| self.statement(part)).collect())
+            }
+            "negated_command" => {
+                Statement::Not(Box::new(Statement::Pipeline(parts.map(|part| self.statement(part)).collect())))
+            }
             "subshell" => Statement::Subshell(self.block(node, |_| true)),
             "compound_statement" | "ERROR" => Statement::Group(self.block(node, |_| true)),
             "if_statement" => {
@@ -178,9 +223,18 @@ impl Reader<'_> {
             "while_statement" | "c_style_for_statement" => {
                 let condition = self.block(node, |part| node.kind() == "while_statement" && part.kind() != "do_group");
                 let keyword = node.child(0).map(|keyword| self.source(keyword)).unwrap_or_default();
-                Statement::Loop { condition, body: self.body(node), until: keyword.as_str() == "until", at: keyword.span() }
+                Statement::Loop {
+                    condition,
+                    body: self.body(node),
+                    until: keyword.as_str() == "until",
+                    at: keyword.span(),
+                }
             }
-            "for_statement" => Statement::For { name: self.field(node, "variable").pop().unwrap_or_default(), values: self.field(node, "value"), body: self.body(node) },
+            "for_statement" => Statement::For {
+                name: self.field(node, "variable").pop().unwrap_or_default(),
+                values: self.field(node, "value"),
+                body: self.body(node),
+            },
             "function_definition" => {
                 let name = self.field(node, "name").pop().unwrap_or_default();
                 Statement::Function(name.as_str().into(), Rc::new(Statement::Group(self.body(node))))
@@ -202,8 +256,14 @@ impl Reader<'_> {
 
     fn assignment(&self, node: Node, exported: bool) -> Statement {
         let whole = self.source(node);
-        let (name, value) = whole.split_once('=').map_or((whole.as_str(), None), |(name, value)| (name, Some(whole.part(value))));
-        Statement::Assign { name: whole.part(name.trim_end_matches('+')), value, appends: name.ends_with('+'), exported }
+        let (name, value) =
+            whole.split_once('=').map_or((whole.as_str(), None), |(name, value)| (name, Some(whole.part(value))));
+        Statement::Assign {
+            name: whole.part(name.trim_end_matches('+')),
+            value,
+            appends: name.ends_with('+'),
+            exported,
+        }
     }
 
     fn redirected(&mut self, node: Node) -> Statement {
@@ -214,9 +274,13 @@ impl Reader<'_> {
                     // What follows `<<END` on its line is parsed as part of the redirect.
                     let piped = children(redirect).find(|part| part.kind() == "pipeline");
                     statements.extend(piped.map(|piped| self.statement(piped)));
-                    children(redirect).find(|part| part.kind() == "heredoc_body").map(|body| Input::Document(self.source(body)))
+                    children(redirect)
+                        .find(|part| part.kind() == "heredoc_body")
+                        .map(|body| Input::Document(self.source(body)))
                 }
-                "file_redirect" if self.source(redirect).starts_with('<') => self.field(redirect, "destination").pop().map(Input::File),
+                "file_redirect" if self.source(redirect).starts_with('<') => {
+                    self.field(redirect, "destination").pop().map(Input::File)
+                }
                 _ => None,
             };
             if let Some((command, input)) = statements.last_mut().and_then(last_command).zip(input) {

@@ -27,7 +27,9 @@ pub fn interpolate(text: &Text, variables: Variables) -> Text {
         result.push_slice(text, at..dollar);
         let (value, end) = match text.as_bytes().get(dollar + 1) {
             Some(b'$') => (text.slice(dollar..dollar + 1), dollar + 2),
-            Some(b'{' | b'_' | b'A'..=b'Z' | b'a'..=b'z') if result.len() < MAX_BYTES => expansion(text, dollar, variables, 0),
+            Some(b'{' | b'_' | b'A'..=b'Z' | b'a'..=b'z') if result.len() < MAX_BYTES => {
+                expansion(text, dollar, variables, 0)
+            }
             _ => (text.slice(dollar..dollar + 1), dollar + 1),
         };
         result.push(&value);
@@ -87,7 +89,9 @@ fn read(line: &Text, variables: Variables, splits: bool, depth: usize) -> Vec<Te
                 }
                 end
             }
-            b'#' if !quoted && splits && word.is_none() => line[at..].find('\n').map_or(bytes.len(), |found| at + found),
+            b'#' if !quoted && splits && word.is_none() => {
+                line[at..].find('\n').map_or(bytes.len(), |found| at + found)
+            }
             byte if byte.is_ascii_whitespace() && !quoted => {
                 words.extend(word.take());
                 at + 1
@@ -125,10 +129,13 @@ fn expansion(text: &Text, at: usize, variables: Variables, depth: usize) -> (Tex
         (_, Some(b'(')) => output(enclosed(at + 2, b'(', b')')),
         (_, Some(b'{')) => {
             let (inside, end) = enclosed(at + 2, b'{', b'}');
-            let (name, rest) = inside.split_at(inside.bytes().take_while(|byte| is_name_byte(*byte) || *byte == b'@').count());
+            let (name, rest) =
+                inside.split_at(inside.bytes().take_while(|byte| is_name_byte(*byte) || *byte == b'@').count());
             let rest = rest.trim_start_matches("[@]").trim_start_matches("[*]");
             let (value, operation) = (variables(name), rest.trim_start_matches(':'));
-            let given = value.clone().filter(|value| value.as_str() != unset().as_str() && (!value.is_empty() || !rest.starts_with(':')));
+            let given = value
+                .clone()
+                .filter(|value| value.as_str() != unset().as_str() && (!value.is_empty() || !rest.starts_with(':')));
             let operand = || Text::join(&read(&text.part(&operation[1..]), variables, false, depth + 1), " ");
             let value = match operation.as_bytes().first() {
                 _ if depth > MAX_NESTING || name.is_empty() => Text::unknown(),
@@ -156,12 +163,20 @@ mod tests {
     use super::*;
 
     fn variables(name: &str) -> Option<Text> {
-        [("A", "php artisan"), ("EMPTY", ""), ("@", "a b\u{1f}c")].iter().find(|(own, _)| *own == name).map(|(_, value)| Text::plain(value))
+        [("A", "php artisan"), ("EMPTY", ""), ("@", "a b\u{1f}c")]
+            .iter()
+            .find(|(own, _)| *own == name)
+            .map(|(_, value)| Text::plain(value))
     }
 
     #[test]
     fn splits_as_a_shell_does() {
-        let words = split(&Text::plain("$A \"$A\" '$A' --t=\"${T:-${EMPTY:-60}}\" \\\n $EMPTY \"$@\" $(which php) é\\ é $GONE # note"), &variables);
+        let words = split(
+            &Text::plain(
+                "$A \"$A\" '$A' --t=\"${T:-${EMPTY:-60}}\" \\\n $EMPTY \"$@\" $(which php) é\\ é $GONE # note",
+            ),
+            &variables,
+        );
         let words: Vec<_> = words.iter().map(|word| word.known().unwrap_or("?")).collect();
         assert_eq!(words, ["php", "artisan", "php artisan", "$A", "--t=60", "a b", "c", "php", "é é", "?"]);
     }

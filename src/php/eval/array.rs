@@ -25,7 +25,10 @@ impl Key {
     }
 
     pub fn named(text: &str) -> Key {
-        text.parse().ok().filter(|number: &i64| number.to_string() == text).map_or_else(|| Key::Str(text.into()), Key::Int)
+        text.parse()
+            .ok()
+            .filter(|number: &i64| number.to_string() == text)
+            .map_or_else(|| Key::Str(text.into()), Key::Int)
     }
 
     pub fn value(&self) -> Value {
@@ -107,7 +110,9 @@ impl Array {
     }
 
     pub(super) fn has_handles(&self) -> bool {
-        let is_handle = |value: &Value| matches!(value.data, Data::Object(_) | Data::Closure(_)) || value.as_array().is_some_and(Array::has_handles);
+        let is_handle = |value: &Value| {
+            matches!(value.data, Data::Object(_) | Data::Closure(_)) || value.as_array().is_some_and(Array::has_handles)
+        };
         self.values().flat_map(Value::options).any(is_handle)
     }
 
@@ -134,7 +139,9 @@ impl Array {
     pub fn lookup(&self, key: &Key) -> Value {
         match self.entry(key) {
             Some(entry) if entry.maybe && matches!(key, Key::Int(_)) => Value::UNKNOWN,
-            Some(entry) if entry.maybe => Value::one_of([entry.value.clone(), if self.open { Value::UNKNOWN } else { Value::NULL }]),
+            Some(entry) if entry.maybe => {
+                Value::one_of([entry.value.clone(), if self.open { Value::UNKNOWN } else { Value::NULL }])
+            }
             Some(entry) => entry.value.clone(),
             None if self.open => Value::UNKNOWN,
             None => Value::NULL,
@@ -153,7 +160,9 @@ impl Array {
         if let Key::Int(index) = key {
             self.next_index = self.next_index.max(index.saturating_add(1));
         }
-        let inner = |entry: &Entry| entry.value.options().iter().find_map(Value::as_array).map_or((0, 0), |array| (array.weight, array.depth));
+        let inner = |entry: &Entry| {
+            entry.value.options().iter().find_map(Value::as_array).map_or((0, 0), |array| (array.weight, array.depth))
+        };
         let (weight, depth) = inner(&entry);
         self.weight += weight + 1;
         self.depth = self.depth.max(depth + 1);
@@ -199,7 +208,9 @@ impl Array {
         result.open |= other.open;
         for (key, entry) in other.iter() {
             let mut entry = entry.clone();
-            if let (Some(old), Some(new)) = (self.entry(key).and_then(|old| old.value.as_array()), entry.value.as_array()) {
+            if let (Some(old), Some(new)) =
+                (self.entry(key).and_then(|old| old.value.as_array()), entry.value.as_array())
+            {
                 entry.value.data = Value::from(old.replaced_recursively(new)).data;
             }
             result.insert(key.clone(), entry);
@@ -213,10 +224,14 @@ impl Array {
         let mut left_over = Vec::new();
         for (key, entry) in self.iter() {
             let merged = match (key, other.entry(key)) {
-                (_, Some(twin)) if twin.value == entry.value => Entry { maybe: entry.maybe || twin.maybe, ..entry.clone() },
-                (Key::Str(_), Some(twin)) => {
-                    Entry { value: Value::one_of([entry.value.clone(), twin.value.clone()]), maybe: entry.maybe || twin.maybe, ..entry.clone() }
+                (_, Some(twin)) if twin.value == entry.value => {
+                    Entry { maybe: entry.maybe || twin.maybe, ..entry.clone() }
                 }
+                (Key::Str(_), Some(twin)) => Entry {
+                    value: Value::one_of([entry.value.clone(), twin.value.clone()]),
+                    maybe: entry.maybe || twin.maybe,
+                    ..entry.clone()
+                },
                 (_, twin) => {
                     left_over.extend(twin);
                     entry.optional()
@@ -224,7 +239,10 @@ impl Array {
             };
             result.insert(key.clone(), merged);
         }
-        other.iter().filter(|(key, _)| self.entry(key).is_none()).for_each(|(key, entry)| result.insert(key.clone(), entry.optional()));
+        other
+            .iter()
+            .filter(|(key, _)| self.entry(key).is_none())
+            .for_each(|(key, entry)| result.insert(key.clone(), entry.optional()));
         left_over.into_iter().for_each(|entry| result.push(entry.optional()));
         result
     }
@@ -239,6 +257,10 @@ impl Array {
 
 impl From<Array> for Value {
     fn from(array: Array) -> Value {
-        if array.weight > MAX_WEIGHT || array.depth > MAX_DEPTH { Value::UNKNOWN } else { Data::Array(Arc::new(array)).into() }
+        if array.weight > MAX_WEIGHT || array.depth > MAX_DEPTH {
+            Value::UNKNOWN
+        } else {
+            Data::Array(Arc::new(array)).into()
+        }
     }
 }

@@ -18,12 +18,16 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
             "array_filter" => self.filter_array(&first, args.get(1, "callback")),
             "call_user_func" => self.call_value(&first, &args.skip(1)),
             "get_class" => Value::string(&self.object(first.as_object()?).class),
-            "array_push" | "array_unshift" | "array_pop" | "array_shift" | "array_splice" | "shuffle" | "sort" | "usort" | "array_walk" => {
+            "array_push" | "array_unshift" | "array_pop" | "array_shift" | "array_splice" | "shuffle" | "sort"
+            | "usort" | "array_walk" => {
                 let mut array = first.as_array().cloned().unwrap_or_else(Array::unknown);
                 if matches!(call.name, "array_push" | "array_unshift") {
                     args.skip(1).all().for_each(|value| array.push(value.clone().into()));
                 }
-                self.write_back(call.syntax.first_arg()?, if call.name == "array_push" { array } else { array.loosened() }.into());
+                self.write_back(
+                    call.syntax.first_arg()?,
+                    if call.name == "array_push" { array } else { array.loosened() }.into(),
+                );
                 Value::UNKNOWN
             }
             name if self.fuel > 0 => {
@@ -61,7 +65,10 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
         let Some(array) = subject.as_array() else { return Value::UNKNOWN };
         let mut result = Array::default().with_open(array.open);
         for (key, entry) in array.iter() {
-            let verdict = callback.map_or_else(|| entry.value.clone(), |callback| self.call_value(callback, &Args::of([entry.value.clone(), key.value()])));
+            let verdict = callback.map_or_else(
+                || entry.value.clone(),
+                |callback| self.call_value(callback, &Args::of([entry.value.clone(), key.value()])),
+            );
             match verdict.truth() {
                 Some(true) => result.insert(key.clone(), entry.clone()),
                 None => result.insert(key.clone(), entry.optional()),
@@ -74,8 +81,10 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
 
 fn numeric(name: &str, args: &Args) -> Option<Value> {
     let first = args.first();
-    let unary = |change: fn(f64) -> f64| first.map(|value| value.number().map_or(Data::Unknown, |x| number(change(x))).into());
-    let is = |test: fn(&Value) -> bool| Value::from_bool(first.agreed(|value| (!value.is_unknown()).then(|| test(value))));
+    let unary =
+        |change: fn(f64) -> f64| first.map(|value| value.number().map_or(Data::Unknown, |x| number(change(x))).into());
+    let is =
+        |test: fn(&Value) -> bool| Value::from_bool(first.agreed(|value| (!value.is_unknown()).then(|| test(value))));
     Some(match name {
         "intval" => first.map(|value| cast(Cast::Int, value)),
         "floatval" => first.map(|value| cast(Cast::Float, value)),
@@ -94,18 +103,24 @@ fn numeric(name: &str, args: &Args) -> Option<Value> {
         "is_numeric" => is(|value| value.number().is_some()),
         "min" | "max" => {
             let wanted = if name == "min" { Ordering::Less } else { Ordering::Greater };
-            let listed = first.as_array().filter(|array| array.is_exact()).map(|array| array.values().cloned().collect());
+            let listed =
+                first.as_array().filter(|array| array.is_exact()).map(|array| array.values().cloned().collect());
             let values: Vec<Value> = listed.or_else(|| (args.positional.len() > 1).then(|| args.positional.clone()))?;
-            let pick = |best: &Value, next: &Value| compare(next, best).map_or(Value::UNKNOWN, |order| if order == wanted { next.clone() } else { best.clone() });
+            let pick = |best: &Value, next: &Value| {
+                compare(next, best)
+                    .map_or(Value::UNKNOWN, |order| if order == wanted { next.clone() } else { best.clone() })
+            };
             values.into_iter().reduce(|best, next| best.map(|best| next.map(|next| pick(best, next))))?
         }
-        "filter_var" if !first.is_unknown() && args.positional.len() == 2 => match args.value(1, "filter").as_str()?.as_str() {
-            "FILTER_VALIDATE_INT" => first.number().map(|_| cast(Cast::Int, &first))?,
-            "FILTER_VALIDATE_BOOL" | "FILTER_VALIDATE_BOOLEAN" if !first.text().contains(UNKNOWN) => {
-                Data::Bool(matches!(first.text().to_lowercase().trim(), "1" | "true" | "on" | "yes")).into()
+        "filter_var" if !first.is_unknown() && args.positional.len() == 2 => {
+            match args.value(1, "filter").as_str()?.as_str() {
+                "FILTER_VALIDATE_INT" => first.number().map(|_| cast(Cast::Int, &first))?,
+                "FILTER_VALIDATE_BOOL" | "FILTER_VALIDATE_BOOLEAN" if !first.text().contains(UNKNOWN) => {
+                    Data::Bool(matches!(first.text().to_lowercase().trim(), "1" | "true" | "on" | "yes")).into()
+                }
+                _ => return None,
             }
-            _ => return None,
-        },
+        }
         _ => return None,
     })
 }
@@ -124,7 +139,9 @@ fn textual(name: &str, args: &Args) -> Option<Value> {
         "str_contains" => Data::Bool(known(0)?.contains(&*known(1)?)).into(),
         "str_starts_with" => Data::Bool(known(0)?.starts_with(&*known(1)?)).into(),
         "str_ends_with" => Data::Bool(known(0)?.ends_with(&*known(1)?)).into(),
-        "str_replace" => Value::string(&known(2)?.replacen(&*known(0).filter(|from| !from.is_empty())?, &known(1)?, 64)),
+        "str_replace" => {
+            Value::string(&known(2)?.replacen(&*known(0).filter(|from| !from.is_empty())?, &known(1)?, 64))
+        }
         "explode" if args.positional.len() == 2 => {
             let (separator, subject) = (known(0).filter(|separator| !separator.is_empty())?, &args.positional[1]);
             Array::list(subject.as_str()?.split(&*separator).map(Value::string)).into()
@@ -154,16 +171,20 @@ pub fn implode(separator: &str, list: &Value) -> Value {
 fn on_arrays(name: &str, args: &Args) -> Option<Value> {
     let first = args.first();
     let exact = |position| args.positional.get(position).and_then(Value::as_array).filter(|array| array.is_exact());
-    let list_of = |array: &Array, entry: &dyn Fn(&Key, &Entry) -> Entry| Array::list(array.iter().map(|(key, old)| entry(key, old))).with_open(array.open).into();
+    let list_of = |array: &Array, entry: &dyn Fn(&Key, &Entry) -> Entry| {
+        Array::list(array.iter().map(|(key, old)| entry(key, old))).with_open(array.open).into()
+    };
     Some(match name {
         "array_merge" => {
             let mut merged = Array::default();
             args.all().chain(args.get(args.positional.len(), "")).for_each(|array| merged.merge(array));
             merged.into()
         }
-        "array_replace_recursive" => {
-            args.skip(1).all().try_fold(first.as_array()?.clone(), |merged, next| Some(merged.replaced_recursively(next.as_array()?)))?.into()
-        }
+        "array_replace_recursive" => args
+            .skip(1)
+            .all()
+            .try_fold(first.as_array()?.clone(), |merged, next| Some(merged.replaced_recursively(next.as_array()?)))?
+            .into(),
         "array_replace" => {
             let mut merged = first.as_array()?.clone();
             for position in 1..args.positional.len() {
@@ -179,11 +200,17 @@ fn on_arrays(name: &str, args: &Args) -> Option<Value> {
                 (Data::Case(case), Some(name)) if name == "value" => case.backing.clone().unwrap_or_default(),
                 _ => row.index(&column),
             };
-            list_of(exact(0).filter(|_| args.positional.len() == 2)?, &|_, entry| Entry { value: cell(&entry.value), ..entry.clone() })
+            list_of(exact(0).filter(|_| args.positional.len() == 2)?, &|_, entry| Entry {
+                value: cell(&entry.value),
+                ..entry.clone()
+            })
         }
         "array_unique" => {
             let mut seen = rustc_hash::FxHashSet::default();
-            Array::list(exact(0)?.entries().filter(|entry| entry.value.name().is_none_or(|name| seen.insert(name))).cloned()).into()
+            Array::list(
+                exact(0)?.entries().filter(|entry| entry.value.name().is_none_or(|name| seen.insert(name))).cloned(),
+            )
+            .into()
         }
         "array_fill_keys" => {
             let mut filled = Array::default();
@@ -192,19 +219,33 @@ fn on_arrays(name: &str, args: &Args) -> Option<Value> {
             }
             filled.into()
         }
-        "array_fill" => Array::list((0..args.value(1, "count").count().filter(|count| *count <= MAX_RANGE as u64)?).map(|_| args.value(2, "value"))).into(),
+        "array_fill" => Array::list(
+            (0..args.value(1, "count").count().filter(|count| *count <= MAX_RANGE as u64)?)
+                .map(|_| args.value(2, "value")),
+        )
+        .into(),
         "range" => {
-            let whole = |position: usize, default| args.positional.get(position).map_or(default, |value| value.count().map(|number| number.min(1 << 40) as i64));
+            let whole = |position: usize, default| {
+                args.positional
+                    .get(position)
+                    .map_or(default, |value| value.count().map(|number| number.min(1 << 40) as i64))
+            };
             let (from, to, step) = (whole(0, None)?, whole(1, None)?, whole(2, Some(1)).filter(|step| *step > 0)?);
-            let numbers = (from <= to && (to - from) / step <= MAX_RANGE).then(|| (from..=to).step_by(step as usize))?;
+            let numbers =
+                (from <= to && (to - from) / step <= MAX_RANGE).then(|| (from..=to).step_by(step as usize))?;
             Array::list(numbers.map(|number| Value::from(Data::Int(number)))).into()
         }
         "count" => Data::Int(exact(0)?.len() as i64).into(),
         "array_sum" => number(exact(0)?.values().map(Value::number).sum::<Option<f64>>()?).into(),
         "array_key_exists" => Data::Bool(exact(1)?.entry(&Key::of(&first)?).is_some()).into(),
         "in_array" => {
-            let answers: Vec<_> = exact(1)?.values().map(|value| binary(&first, Op::Equal, value, Span::BUILTIN).truth()).collect();
-            Value::from_bool(if answers.contains(&Some(true)) { Some(true) } else { (!answers.contains(&None)).then_some(false) })
+            let answers: Vec<_> =
+                exact(1)?.values().map(|value| binary(&first, Op::Equal, value, Span::BUILTIN).truth()).collect();
+            Value::from_bool(if answers.contains(&Some(true)) {
+                Some(true)
+            } else {
+                (!answers.contains(&None)).then_some(false)
+            })
         }
         _ => return None,
     })

@@ -92,7 +92,9 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
                 _ => Receiver::Method(Value::UNKNOWN),
             };
             let invocation = Invocation { receiver, name: &call.name, args: &args, span, syntax: call };
-            H::call(php, &invocation).or_else(|| php.own_call(&invocation)).unwrap_or_else(|| php.unfollowed(&invocation))
+            H::call(php, &invocation)
+                .or_else(|| php.own_call(&invocation))
+                .unwrap_or_else(|| php.unfollowed(&invocation))
         };
         match base.options() {
             [only] => answer(self, only),
@@ -130,9 +132,17 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
             }),
             Receiver::New(class) => {
                 let lineage = (self.following || self.host.tracks(class)).then(|| self.code.lineage(class)).flatten();
-                Some(lineage.map_or(Data::Instance(class.clone()), |lineage| Data::Object(self.construct(&lineage, call.args, call.span))).into())
+                Some(
+                    lineage
+                        .map_or(Data::Instance(class.clone()), |lineage| {
+                            Data::Object(self.construct(&lineage, call.args, call.span))
+                        })
+                        .into(),
+                )
             }
-            Receiver::Static(class) if follow || self.host.tracks(class) => self.static_call(&self.code.lineage(class)?, call),
+            Receiver::Static(class) if follow || self.host.tracks(class) => {
+                self.static_call(&self.code.lineage(class)?, call)
+            }
             Receiver::Static(_) => None,
             Receiver::Method(base) => {
                 let object = match &base.data {
@@ -156,9 +166,18 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
 
     fn static_call(&mut self, lineage: &Arc<Lineage>, call: &Invocation) -> Option<Value> {
         let Some(method) = lineage.method(call.name) else { return self.enum_function(lineage, call) };
-        let forwards = matches!(call.syntax.target, Target::Static(ClassRef::Own | ClassRef::Static | ClassRef::Parent));
-        let (this, called) = if forwards { (self.frame.this, self.frame.called.clone()) } else { (None, Some(lineage.class.name.clone())) };
-        Some(self.invoke(method.item, Frame { this, called, scope: Some(method.scope.clone()), ..Frame::default() }, call.args))
+        let forwards =
+            matches!(call.syntax.target, Target::Static(ClassRef::Own | ClassRef::Static | ClassRef::Parent));
+        let (this, called) = if forwards {
+            (self.frame.this, self.frame.called.clone())
+        } else {
+            (None, Some(lineage.class.name.clone()))
+        };
+        Some(self.invoke(
+            method.item,
+            Frame { this, called, scope: Some(method.scope.clone()), ..Frame::default() },
+            call.args,
+        ))
     }
 
     fn enum_function(&mut self, lineage: &Lineage, call: &Invocation) -> Option<Value> {
@@ -167,7 +186,11 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
         let cases: Vec<Value> = cases.map(|case| self.class_constant(&class.name, &case.name)).collect();
         match call.name {
             "cases" => Some(Array::list(cases).into()),
-            "from" | "tryfrom" => call.args.first().name().and_then(|wanted| cases.into_iter().find(|case| case.name().as_ref() == Some(&wanted))),
+            "from" | "tryfrom" => call
+                .args
+                .first()
+                .name()
+                .and_then(|wanted| cases.into_iter().find(|case| case.name().as_ref() == Some(&wanted))),
             _ => None,
         }
     }
@@ -184,7 +207,9 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
     fn holds_tracked(&self, value: &Value) -> bool {
         value.options().iter().any(|value| match &value.data {
             Data::Object(object) => !self.object(*object).opaque && self.host.tracks(&self.object(*object).class),
-            Data::Array(array) => array.values().take(64).any(|value| value.as_array().is_none() && self.holds_tracked(value)),
+            Data::Array(array) => {
+                array.values().take(64).any(|value| value.as_array().is_none() && self.holds_tracked(value))
+            }
             _ => false,
         })
     }
@@ -199,7 +224,13 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
 
     pub(super) fn closure(&mut self, function: &Arc<Function>) -> Value {
         let Frame { this, scope, called, surveyed, .. } = &self.frame;
-        let mut frame = Frame { this: *this, scope: scope.clone(), called: called.clone(), surveyed: surveyed.clone(), ..Frame::default() };
+        let mut frame = Frame {
+            this: *this,
+            scope: scope.clone(),
+            called: called.clone(),
+            surveyed: surveyed.clone(),
+            ..Frame::default()
+        };
         let mut captured: Vec<(Name, bool)> = Vec::new();
         match &function.captures {
             Captures::Listed(names) => captured.extend(names.iter().cloned()),

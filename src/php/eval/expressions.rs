@@ -14,7 +14,9 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
             ExprKind::Float(number) => literal(Data::Float(*number)),
             ExprKind::Str(text) => literal(Data::Str(text.clone())),
             ExprKind::Array(items) => literal(self.array(items).data),
-            ExprKind::Template(parts) => parts.iter().fold(literal(Data::Str("".into())), |text, part| binary(&text, Op::Concat, &self.expr(part), expr.span)),
+            ExprKind::Template(parts) => parts.iter().fold(literal(Data::Str("".into())), |text, part| {
+                binary(&text, Op::Concat, &self.expr(part), expr.span)
+            }),
             ExprKind::Var(name) => match (self.frame.variables.get(name), self.frame.this) {
                 (Some(cell), _) => self.store.get(*cell).value.clone(),
                 (None, Some(this)) if name == "this" => Data::Object(this).into(),
@@ -28,12 +30,20 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
             ExprKind::Prop(base, name) => {
                 let base = self.expr(base);
                 // Looking up a surveyed object's property is costly, and then cached: do it only when it matters.
-                if !self.following && !self.is_transparent(&base, name) { Value::UNKNOWN } else { self.read_property(&base, name) }
+                if !self.following && !self.is_transparent(&base, name) {
+                    Value::UNKNOWN
+                } else {
+                    self.read_property(&base, name)
+                }
             }
             ExprKind::ClassConst(class, name) if name == "class" => literal(self.class_names(class).data),
             ExprKind::StaticProp(..) | ExprKind::ClassConst(..) if !self.following => Value::UNKNOWN,
-            ExprKind::ClassConst(class, name) => self.class_names(class).map(|class| class.as_str().map_or(Value::UNKNOWN, |class| self.class_constant(class, name))),
-            ExprKind::StaticProp(class, name) => self.class_names(class).map(|class| class.as_str().map_or(Value::UNKNOWN, |class| self.static_property(class, name))),
+            ExprKind::ClassConst(class, name) => self
+                .class_names(class)
+                .map(|class| class.as_str().map_or(Value::UNKNOWN, |class| self.class_constant(class, name))),
+            ExprKind::StaticProp(class, name) => self
+                .class_names(class)
+                .map(|class| class.as_str().map_or(Value::UNKNOWN, |class| self.static_property(class, name))),
             ExprKind::Assign(target, op, value) => {
                 let wanted = self.following || self.feeds_host(target);
                 let value = self.following(wanted, |php| match op {
@@ -83,7 +93,8 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
                 None => array.push(Entry::new(value, item.span)),
                 Some((key, key_span)) => {
                     for option in key.options() {
-                        let entry = Entry { value: value.clone(), span: item.span, key_span, maybe: key.options().len() > 1 };
+                        let entry =
+                            Entry { value: value.clone(), span: item.span, key_span, maybe: key.options().len() > 1 };
                         match Key::of(option) {
                             Some(key) => array.insert(key, entry),
                             None => array.open = true,
@@ -97,12 +108,16 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
 
     fn global_constant(&mut self, name: &str, at: Span) -> Value {
         match name {
-            "__DIR__" => at.written().map_or(Value::UNKNOWN, |at| Value::string(&format!("/{}", path::folder(self.code.sources.path(at.file))))),
+            "__DIR__" => at.written().map_or(Value::UNKNOWN, |at| {
+                Value::string(&format!("/{}", path::folder(self.code.sources.path(at.file))))
+            }),
             "PHP_INT_MAX" => Data::Int(i64::MAX).into(),
             "PHP_EOL" => Value::string("\n"),
             "DIRECTORY_SEPARATOR" => Value::string("/"),
             _ if name.starts_with("FILTER_VALIDATE_") => Value::string(name),
-            _ if self.following => self.code.constant(name).map_or(Value::UNKNOWN, |value| self.evaluate(value, None, None)),
+            _ if self.following => {
+                self.code.constant(name).map_or(Value::UNKNOWN, |value| self.evaluate(value, None, None))
+            }
             _ => Value::UNKNOWN,
         }
     }
@@ -110,11 +125,19 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
     /// Paths start with `/` at the repository's root.
     fn include(&mut self, path: &Expr) -> Value {
         let file = self.expr(path).as_str().filter(|_| self.following).and_then(|target| {
-            let from = if target.starts_with('/') { "" } else { path::folder(self.code.sources.path(path.span.written()?.file)) };
+            let from = if target.starts_with('/') {
+                ""
+            } else {
+                path::folder(self.code.sources.path(path.span.written()?.file))
+            };
             self.code.sources.find(&path::join(from, target))
         });
         match file.map(|file| self.code.file(file)).filter(|file| file.problem.is_none()) {
-            Some(file) => self.invoke(&file.main, Frame { variables: self.frame.variables.clone(), ..Frame::default() }, &Args::default()),
+            Some(file) => self.invoke(
+                &file.main,
+                Frame { variables: self.frame.variables.clone(), ..Frame::default() },
+                &Args::default(),
+            ),
             None => Value::UNKNOWN,
         }
     }
@@ -129,7 +152,11 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
                 if first.truth() == Some(decisive) && self.frame.surveyed.is_none() {
                     return Value::from_bool(Some(decisive)).derived_from(&first);
                 }
-                let second = if first.truth() == Some(!decisive) { self.expr(right) } else { self.perhaps(|php| php.expr(right)) };
+                let second = if first.truth() == Some(!decisive) {
+                    self.expr(right)
+                } else {
+                    self.perhaps(|php| php.expr(right))
+                };
                 let truth = match (first.truth(), second.truth()) {
                     (a, b) if a == Some(decisive) || b == Some(decisive) => Some(decisive),
                     (a, b) => a.and(b),
@@ -158,7 +185,10 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
         let subject = self.expr(subject);
         let mut possible = Vec::new();
         for (tests, result) in arms.iter().filter(|(tests, _)| !tests.is_empty()) {
-            let answers: Vec<_> = tests.iter().map(|test| binary(&subject, Op::Identical, &self.expr(test), Span::BUILTIN).truth()).collect();
+            let answers: Vec<_> = tests
+                .iter()
+                .map(|test| binary(&subject, Op::Identical, &self.expr(test), Span::BUILTIN).truth())
+                .collect();
             possible.extend(answers.iter().any(|answer| *answer != Some(false)).then_some(result));
             if answers.contains(&Some(true)) {
                 return self.either(&possible).derived_from(&subject);

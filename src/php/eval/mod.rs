@@ -186,7 +186,11 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
 
     fn variable_cell(&mut self, name: &Name) -> Cell {
         let born = self.frame.born;
-        *self.frame.variables.entry(name.clone()).or_insert_with(|| self.store.allocate(Slot::builtin(Value::UNKNOWN), born))
+        *self
+            .frame
+            .variables
+            .entry(name.clone())
+            .or_insert_with(|| self.store.allocate(Slot::builtin(Value::UNKNOWN), born))
     }
 
     fn set_variable(&mut self, name: &Name, value: Value, at: Span) {

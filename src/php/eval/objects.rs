@@ -56,7 +56,12 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
     pub fn call_method(&mut self, object: ObjectId, name: &str, args: &Args) -> Option<Value> {
         let lineage = self.object(object).lineage.clone()?;
         let method = lineage.method(name)?;
-        let frame = Frame { this: Some(object), scope: Some(method.scope.clone()), called: Some(lineage.class.name.clone()), ..Frame::default() };
+        let frame = Frame {
+            this: Some(object),
+            scope: Some(method.scope.clone()),
+            called: Some(lineage.class.name.clone()),
+            ..Frame::default()
+        };
         Some(self.invoke(method.item, frame, args))
     }
 
@@ -95,12 +100,14 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
             return self.declared_default(object, name);
         }
         let Some(property) = lineage.property(name) else { return Slot::builtin(Value::UNKNOWN) };
-        let assigns = |expr: &crate::php::ast::Expr| {
-            matches!(&expr.kind, ExprKind::Assign(target, ..) if target.any(|part| part.as_own_property().is_some_and(|own| own == name)))
-        };
+        let assigns = |expr: &crate::php::ast::Expr| matches!(&expr.kind, ExprKind::Assign(target, ..) if target.any(|part| part.as_own_property().is_some_and(|own| own == name)));
         match (&property.item.default, &property.item.class_type) {
             (None, Some(class)) => Slot::builtin(Data::Instance(class.clone()).into()),
-            (Some(default), _) if !matches!(default.kind, ExprKind::Null) && self.following && !lineage.methods().any(|method| method.item.any(assigns)) => {
+            (Some(default), _)
+                if !matches!(default.kind, ExprKind::Null)
+                    && self.following
+                    && !lineage.methods().any(|method| method.item.any(assigns)) =>
+            {
                 self.declared_default(object, name)
             }
             _ => Slot::builtin(Value::UNKNOWN),
@@ -113,7 +120,8 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
         match lineage.as_ref().and_then(|lineage| lineage.property(name)).filter(|property| !property.item.is_static) {
             Some(property) => {
                 let default = property.item.default.as_ref();
-                let value = default.map_or(Value::NULL, |default| self.evaluate(default, Some(property.scope), Some(object)));
+                let value =
+                    default.map_or(Value::NULL, |default| self.evaluate(default, Some(property.scope), Some(object)));
                 Slot { value, at: property.item.span }
             }
             None => Slot::builtin(Value::NULL),
@@ -126,7 +134,11 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
             (Data::Object(object), _) => {
                 let slot = self.property(*object, name);
                 // An undeclared property may come from a parent outside the repository, or from `__get`.
-                if slot.at == Span::BUILTIN && slot.value.is_null() && self.has_hidden_members(*object) { Value::UNKNOWN } else { slot.value }
+                if slot.at == Span::BUILTIN && slot.value.is_null() && self.has_hidden_members(*object) {
+                    Value::UNKNOWN
+                } else {
+                    slot.value
+                }
             }
             (Data::Case(case), "value") => case.backing.clone().unwrap_or_default(),
             (Data::Case(case), "name") => Value::string(&case.name),
@@ -137,7 +149,10 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
     }
 
     fn has_hidden_members(&self, object: ObjectId) -> bool {
-        self.object(object).lineage.as_ref().is_none_or(|lineage| lineage.external_parent.is_some() || lineage.method("__get").is_some())
+        self.object(object)
+            .lineage
+            .as_ref()
+            .is_none_or(|lineage| lineage.external_parent.is_some() || lineage.method("__get").is_some())
     }
 
     pub(super) fn class_names(&mut self, class: &ClassRef) -> Value {
@@ -169,7 +184,10 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
         let value = lineage.constant(name).map_or(Value::UNKNOWN, |constant| {
             let value = constant.item.value.as_ref().map(|value| self.evaluate(value, Some(constant.scope), None));
             match constant.item.is_case {
-                true => Data::Case(Arc::new(Case { class: lineage.class.name.clone(), name: name.clone(), backing: value })).into(),
+                true => {
+                    Data::Case(Arc::new(Case { class: lineage.class.name.clone(), name: name.clone(), backing: value }))
+                        .into()
+                }
                 false => value.unwrap_or_default(),
             }
         });
@@ -179,14 +197,18 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
 
     /// Only a static property that its class never assigns is known.
     pub(super) fn static_property(&mut self, class: &Name, name: &Name) -> Value {
-        let assigns = |expr: &crate::php::ast::Expr| {
-            matches!(&expr.kind, ExprKind::Assign(target, ..) if target.any(|part| matches!(&part.kind, ExprKind::StaticProp(_, own) if own == name)))
-        };
-        let Some(lineage) = self.code.lineage(class).filter(|lineage| !lineage.methods().any(|method| method.item.any(assigns))) else {
+        let assigns = |expr: &crate::php::ast::Expr| matches!(&expr.kind, ExprKind::Assign(target, ..) if target.any(|part| matches!(&part.kind, ExprKind::StaticProp(_, own) if own == name)));
+        let Some(lineage) =
+            self.code.lineage(class).filter(|lineage| !lineage.methods().any(|method| method.item.any(assigns)))
+        else {
             return Value::UNKNOWN;
         };
-        let default = lineage.property(name).and_then(|property| Some((property.item.default.as_ref()?, property.scope)));
-        default.map(|(default, scope)| self.evaluate(default, Some(scope), None)).filter(|value| !value.is_null()).unwrap_or_default()
+        let default =
+            lineage.property(name).and_then(|property| Some((property.item.default.as_ref()?, property.scope)));
+        default
+            .map(|(default, scope)| self.evaluate(default, Some(scope), None))
+            .filter(|value| !value.is_null())
+            .unwrap_or_default()
     }
 }
 

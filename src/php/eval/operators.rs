@@ -11,7 +11,9 @@ pub(super) fn binary(left: &Value, op: Op, right: &Value, span: Span) -> Value {
         right.map(|right| {
             let data = apply(left, op, right).unwrap_or_default();
             // Only arithmetic on numbers written in place, such as `2 * 60`, can be replaced by another number.
-            let inside = |value: &Value| value.origin.env.is_none() && value.origin.literal.is_some_and(|literal| span.contains(literal));
+            let inside = |value: &Value| {
+                value.origin.env.is_none() && value.origin.literal.is_some_and(|literal| span.contains(literal))
+            };
             let origin = if inside(left) && inside(right) { Origin::literal(span) } else { Origin::default() };
             Value { data, origin }.derived_from(left).derived_from(right)
         })
@@ -27,7 +29,10 @@ fn apply(left: &Value, op: Op, right: &Value) -> Option<Data> {
         (Op::Greater, ..) => Data::Bool(compare(left, right)? == Ordering::Greater),
         (Op::Add, Data::Array(first), Data::Array(second)) => {
             let mut union = (**first).clone().with_open(first.open || second.open);
-            second.iter().filter(|(key, _)| first.entry(key).is_none()).for_each(|(key, entry)| union.insert(key.clone(), entry.clone()));
+            second
+                .iter()
+                .filter(|(key, _)| first.entry(key).is_none())
+                .for_each(|(key, entry)| union.insert(key.clone(), entry.clone()));
             Value::from(union).data
         }
         (Op::Add, Data::Moment(time), _) => Data::Moment(time.checked_add(right.number()? as i64)?),
@@ -50,7 +55,9 @@ fn apply(left: &Value, op: Op, right: &Value) -> Option<Data> {
 fn is_definite(value: &Value) -> Option<bool> {
     match &value.data {
         Data::Unknown | Data::Instance(_) | Data::Partial(_) | Data::OneOf(_) => None,
-        Data::Array(array) => array.is_exact().then(|| array.values().try_for_each(|value| is_definite(value).map(drop)))?.map(|()| true),
+        Data::Array(array) => {
+            array.is_exact().then(|| array.values().try_for_each(|value| is_definite(value).map(drop)))?.map(|()| true)
+        }
         _ => Some(true),
     }
 }
@@ -89,7 +96,8 @@ pub(super) fn cast(kind: Cast, value: &Value) -> Value {
     let leading_number = || match &value.data {
         Data::Str(text) if value.number().is_none() => {
             let text = text.trim_start();
-            let digits = text.char_indices().take_while(|(at, c)| c.is_ascii_digit() || (*at == 0 && *c == '-')).count();
+            let digits =
+                text.char_indices().take_while(|(at, c)| c.is_ascii_digit() || (*at == 0 && *c == '-')).count();
             Some(text[..digits].parse().unwrap_or(0.0))
         }
         _ => arithmetic_operand(value),

@@ -115,7 +115,9 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
         let value = self.expr(subject);
         let mut entries = Vec::new();
         let mut matched = false;
-        for (position, test) in cases.iter().enumerate().filter_map(|(position, (test, _))| Some((position, test.as_ref()?))) {
+        for (position, test) in
+            cases.iter().enumerate().filter_map(|(position, (test, _))| Some((position, test.as_ref()?)))
+        {
             let equal = binary(&value, Op::Equal, &self.expr(test), Span::BUILTIN);
             let truth = self.decide(subject, &equal);
             entries.extend((truth != Some(false)).then_some(position));
@@ -190,7 +192,10 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
                 return Flow::Next;
             }
         }
-        let listed = subject.as_array().into_iter().flat_map(|array| array.values().cloned().chain(array.open.then_some(Value::UNKNOWN)));
+        let listed = subject
+            .as_array()
+            .into_iter()
+            .flat_map(|array| array.values().cloned().chain(array.open.then_some(Value::UNKNOWN)));
         let element = Value::one_of(listed);
         self.any_number_of_times(&[&each.body], |php| bind(php, Value::UNKNOWN, element));
         if each.by_ref {
@@ -223,7 +228,9 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
             walk_block(block, &mut |expr| {
                 if let ExprKind::Assign(target, op, value) = &expr.kind {
                     let reads_itself = |part: &Expr| matches!((&part.kind, &target.kind), (ExprKind::Var(a), ExprKind::Var(b)) if a == b);
-                    accumulators.extend((op.is_some_and(|op| op != Op::Coalesce) || value.any(reads_itself)).then_some(&**target));
+                    accumulators.extend(
+                        (op.is_some_and(|op| op != Op::Coalesce) || value.any(reads_itself)).then_some(&**target),
+                    );
                 }
                 true
             });

@@ -15,13 +15,19 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
         let this = class.and_then(|class| self.code.lineage(&class.name)).map(|lineage| self.opaque_object(lineage));
         let called = class.filter(|class| class.kind == ClassKind::Concrete).map(|class| class.name.clone());
         let surveyed = Some(self.wanted_variables(function).into());
-        self.invoke(function, Frame { this, scope: class.cloned(), called, surveyed, ..Frame::default() }, &Args::unknown());
+        self.invoke(
+            function,
+            Frame { this, scope: class.cloned(), called, surveyed, ..Frame::default() },
+            &Args::unknown(),
+        );
     }
 
     /// Whether what is assigned to `target` can reach something that the host cares about.
     pub(super) fn feeds_host(&self, target: &Expr) -> bool {
         match &target.kind {
-            ExprKind::Var(name) => self.frame.surveyed.as_ref().is_some_and(|wanted| wanted.binary_search(name).is_ok()),
+            ExprKind::Var(name) => {
+                self.frame.surveyed.as_ref().is_some_and(|wanted| wanted.binary_search(name).is_ok())
+            }
             ExprKind::Index(base, _) => self.feeds_host(base),
             ExprKind::Prop(_, name) => self.host.wants_property(name),
             _ => false,
@@ -32,7 +38,9 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
         let (mut wanted, mut flows) = (Vec::new(), Vec::new());
         loop_flows(&function.body, &mut flows);
         function.each(|expr| match &expr.kind {
-            ExprKind::Call(call) if H::wants_arguments(self, call) => call.args.iter().for_each(|arg| add_inputs(&arg.value, &mut wanted)),
+            ExprKind::Call(call) if H::wants_arguments(self, call) => {
+                call.args.iter().for_each(|arg| add_inputs(&arg.value, &mut wanted))
+            }
             ExprKind::Assign(target, _, value) if self.feeds_host(target) => add_inputs(value, &mut wanted),
             ExprKind::Assign(target, _, value) => flows.push((&**target, &**value)),
             ExprKind::Closure(closure) => loop_flows(&closure.body, &mut flows),
@@ -41,8 +49,11 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
         for round in 0..=TRACE_ROUNDS {
             wanted.sort_unstable();
             wanted.dedup();
-            let is_wanted = |target: &Expr| target.any(|part| matches!(&part.kind, ExprKind::Var(name) if name != "this" && wanted.binary_search(name).is_ok()));
-            let feeding: Vec<_> = flows.extract_if(.., |(target, _)| round < TRACE_ROUNDS && is_wanted(target)).collect();
+            let is_wanted = |target: &Expr| {
+                target.any(|part| matches!(&part.kind, ExprKind::Var(name) if name != "this" && wanted.binary_search(name).is_ok()))
+            };
+            let feeding: Vec<_> =
+                flows.extract_if(.., |(target, _)| round < TRACE_ROUNDS && is_wanted(target)).collect();
             if feeding.is_empty() {
                 break;
             }

@@ -73,15 +73,27 @@ fn loops_are_exact_or_unknown() {
 fn objects_keep_their_state_through_branches_and_early_returns() {
     let class = "class A { public $t = 1; function set($t) { if (f()) { $this->t = 5; return $this; } $this->t = $t; return $this; } }";
     assert_eq!(run(&format!("{class} return (new A)->set(9)->t;")), "5|9");
-    assert_eq!(run(&format!("{class} if (f()) {{ $a = new A; $a->t = 2; }} else {{ $a = new A; $a->t = 3; }} return $a->t;")), "2|3");
+    assert_eq!(
+        run(&format!("{class} if (f()) {{ $a = new A; $a->t = 2; }} else {{ $a = new A; $a->t = 3; }} return $a->t;")),
+        "2|3"
+    );
 }
 
 #[test]
 fn classes_resolve_constants_enums_and_late_binding() {
     assert_all(&[
-        ("class A { const T = 1; static function t() { return static::T . self::T; } } class B extends A { const T = 2; } return B::t();", "21"),
-        ("enum L: string { case A = 'a'; function t() { return match ($this) { self::A => 5 }; } } return L::A->value . L::from('a')->t();", "a5"),
-        ("trait T { function a() { return 1; } } class A { use T { a as b; } function a() { return $this->b() + 1; } } return (new A)->a();", "2"),
+        (
+            "class A { const T = 1; static function t() { return static::T . self::T; } } class B extends A { const T = 2; } return B::t();",
+            "21",
+        ),
+        (
+            "enum L: string { case A = 'a'; function t() { return match ($this) { self::A => 5 }; } } return L::A->value . L::from('a')->t();",
+            "a5",
+        ),
+        (
+            "trait T { function a() { return 1; } } class A { use T { a as b; } function a() { return $this->b() + 1; } } return (new A)->a();",
+            "2",
+        ),
         ("define('X', 4); const Y = X * 2; function y($n = 1) { return Y + $n; } return y(n: 2);", "10"),
     ]);
 }

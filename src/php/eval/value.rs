@@ -77,7 +77,9 @@ impl Value {
 
     pub fn string(text: &str) -> Value {
         match text {
-            _ if text.len() > MAX_STRING_BYTES || (!text.is_empty() && text.chars().all(|c| c == UNKNOWN)) => Value::UNKNOWN,
+            _ if text.len() > MAX_STRING_BYTES || (!text.is_empty() && text.chars().all(|c| c == UNKNOWN)) => {
+                Value::UNKNOWN
+            }
             _ if text.contains(UNKNOWN) => Data::Partial(text.into()).into(),
             _ => Data::Str(text.into()).into(),
         }
@@ -94,7 +96,9 @@ impl Value {
             for option in value.options() {
                 let array = distinct.iter().enumerate().find_map(|(at, seen)| Some((at, seen.as_array()?)));
                 match (array, option.as_array()) {
-                    (Some((at, seen)), Some(other)) if !std::ptr::eq(seen, other) => distinct[at].data = Value::from(seen.either(other)).data,
+                    (Some((at, seen)), Some(other)) if !std::ptr::eq(seen, other) => {
+                        distinct[at].data = Value::from(seen.either(other)).data
+                    }
                     (Some(_), Some(_)) => {}
                     _ if distinct.contains(option) => {}
                     _ if distinct.len() == MAX_ALTERNATIVES => return Value::UNKNOWN,
@@ -132,7 +136,9 @@ impl Value {
             Data::Object(_) | Data::Closure(_) => Value::UNKNOWN,
             Data::Array(array) if array.has_handles() => {
                 let mut copy = Array::default().with_open(array.open);
-                array.iter().for_each(|(key, entry)| copy.insert(key.clone(), Entry { value: entry.value.detached(), ..entry.clone() }));
+                array.iter().for_each(|(key, entry)| {
+                    copy.insert(key.clone(), Entry { value: entry.value.detached(), ..entry.clone() })
+                });
                 Value { origin: value.origin.clone(), ..copy.into() }
             }
             _ => value.clone(),

@@ -29,7 +29,11 @@ fn is_public(modifiers: &php::Modifiers) -> bool {
 impl Lower {
     /// Records the statement if it declares a class, interface, trait or enum.
     pub(super) fn class_like(&mut self, stmt: &php::Stmt) {
-        let start = |lower: &mut Self, name: &php::Ident, kind, interfaces: &[php::Name], attributes: &[php::Attribute]| Class {
+        let start = |lower: &mut Self,
+                     name: &php::Ident,
+                     kind,
+                     interfaces: &[php::Name],
+                     attributes: &[php::Attribute]| Class {
             interfaces: interfaces.iter().map(|name| lower.class_name(name)).collect(),
             attributes: attributes.iter().map(|attribute| lower.attribute(attribute)).collect(),
             ..empty_class(lower.declared_name(name.or_error()), kind, lower.span(name.span), lower.span(stmt.span))
@@ -41,8 +45,12 @@ impl Lower {
                 let parent = decl.extends.as_ref().map(|name| self.class_name(name));
                 (Class { parent, ..start(self, name, kind, &decl.implements, &decl.attributes) }, &decl.body.members)
             }
-            php::StmtKind::Interface(decl) => (start(self, &decl.name, ClassKind::Interface, &decl.extends, &decl.attributes), &decl.body.members),
-            php::StmtKind::Trait(decl) => (start(self, &decl.name, ClassKind::Trait, &[], &decl.attributes), &decl.body.members),
+            php::StmtKind::Interface(decl) => {
+                (start(self, &decl.name, ClassKind::Interface, &decl.extends, &decl.attributes), &decl.body.members)
+            }
+            php::StmtKind::Trait(decl) => {
+                (start(self, &decl.name, ClassKind::Trait, &[], &decl.attributes), &decl.body.members)
+            }
             php::StmtKind::Enum(decl) => {
                 let mut class = start(self, &decl.name, ClassKind::Enum, &decl.implements, &decl.attributes);
                 decl.body.members.iter().for_each(|member| self.enum_member(&mut class, member));
@@ -54,7 +62,9 @@ impl Lower {
             match &member.kind {
                 php::ClassMemberKind::Property(decl) => class.properties.push(self.property(decl, member.span)),
                 php::ClassMemberKind::Method(decl) => self.method(&mut class, decl, member.span),
-                php::ClassMemberKind::ClassConst(decl) => class.constants.push(self.constant(&decl.name, false, Some(&decl.value))),
+                php::ClassMemberKind::ClassConst(decl) => {
+                    class.constants.push(self.constant(&decl.name, false, Some(&decl.value)))
+                }
                 php::ClassMemberKind::TraitUse(decl) => self.trait_use(&mut class, decl),
                 _ => {}
             }
@@ -64,8 +74,12 @@ impl Lower {
 
     fn enum_member(&mut self, class: &mut Class, member: &php::EnumMember) {
         match &member.kind {
-            php::EnumMemberKind::Case(case) => class.constants.push(self.constant(&case.name, true, case.value.as_ref())),
-            php::EnumMemberKind::ClassConst(decl) => class.constants.push(self.constant(&decl.name, false, Some(&decl.value))),
+            php::EnumMemberKind::Case(case) => {
+                class.constants.push(self.constant(&case.name, true, case.value.as_ref()))
+            }
+            php::EnumMemberKind::ClassConst(decl) => {
+                class.constants.push(self.constant(&decl.name, false, Some(&decl.value)))
+            }
             php::EnumMemberKind::Method(decl) => self.method(class, decl, member.span),
             php::EnumMemberKind::TraitUse(decl) => self.trait_use(class, decl),
             _ => {}
@@ -73,7 +87,11 @@ impl Lower {
     }
 
     fn attribute(&mut self, attribute: &php::Attribute) -> Attribute {
-        Attribute { name: self.class_name(&attribute.name), args: self.args(&attribute.args), span: self.span(attribute.span) }
+        Attribute {
+            name: self.class_name(&attribute.name),
+            args: self.args(&attribute.args),
+            span: self.span(attribute.span),
+        }
     }
 
     fn constant(&mut self, name: &php::Ident, is_case: bool, value: Option<&php::Expr>) -> Constant {
@@ -113,11 +131,17 @@ impl Lower {
         for adaptation in decl.adaptations.iter() {
             let (from, method, name) = match &adaptation.kind {
                 php::TraitAdaptationKind::Precedence { trait_name, method, .. } => (Some(trait_name), method, method),
-                php::TraitAdaptationKind::Alias { trait_name, method, new_name: Some(name), .. } => (trait_name.as_ref(), method, name),
+                php::TraitAdaptationKind::Alias { trait_name, method, new_name: Some(name), .. } => {
+                    (trait_name.as_ref(), method, name)
+                }
                 _ => continue,
             };
             let from = from.map(|name| self.class_name(name));
-            class.trait_aliases.push(TraitAlias { name: lower_case(last_part(name)), from, method: lower_case(last_part(method)) });
+            class.trait_aliases.push(TraitAlias {
+                name: lower_case(last_part(name)),
+                from,
+                method: lower_case(last_part(method)),
+            });
         }
     }
 
@@ -141,7 +165,13 @@ impl Lower {
         class.methods.push(Arc::new(function));
     }
 
-    pub(super) fn function(&mut self, name: &php::Ident, params: &[php::Param], body: Option<&php::Block>, span: php::Span) -> Function {
+    pub(super) fn function(
+        &mut self,
+        name: &php::Ident,
+        params: &[php::Param],
+        body: Option<&php::Block>,
+        span: php::Span,
+    ) -> Function {
         Function {
             name: lower_case(name.or_error()),
             name_span: self.span(name.span),

@@ -45,14 +45,16 @@ impl Lower {
                 let part = |part: &php::StringPart| match part {
                     php::StringPart::Literal(text) => Expr { kind: ExprKind::Str(text.to_string_lossy().into()), span },
                     php::StringPart::Expr(inner) => self.expr(inner),
-_ => Expr { kind: ExprKind::Other(Box::default()), span },
+                    _ => Expr { kind: ExprKind::Other(Box::default()), span },
                 };
                 ExprKind::Template(parts.iter().map(part).collect())
             }
             Kind::Variable(name) => ExprKind::Var(name.as_str().into()),
             Kind::Name(name) => ExprKind::Const(last_part(name).into()),
             Kind::MagicConst(php::MagicConstKind::Dir) => ExprKind::Const("__DIR__".into()),
-            Kind::MagicConst(php::MagicConstKind::Class) => ExprKind::ClassConst(Box::new(ClassRef::Own), "class".into()),
+            Kind::MagicConst(php::MagicConstKind::Class) => {
+                ExprKind::ClassConst(Box::new(ClassRef::Own), "class".into())
+            }
             Kind::Array(elements) => {
                 let item = |element: &php::ArrayElement| Item {
                     key: element.key.as_ref().map(|key| self.expr(key)),
@@ -62,35 +64,51 @@ _ => Expr { kind: ExprKind::Other(Box::default()), span },
                 };
                 ExprKind::Array(elements.iter().map(item).collect())
             }
-            Kind::ArrayAccess(access) => ExprKind::Index(self.boxed(access.array), access.index.map(|index| self.boxed(index))),
+            Kind::ArrayAccess(access) => {
+                ExprKind::Index(self.boxed(access.array), access.index.map(|index| self.boxed(index)))
+            }
             Kind::PropertyAccess(access) | Kind::NullsafePropertyAccess(access) => match member_name(access.property) {
                 Some(name) => ExprKind::Prop(self.boxed(access.object), name.into()),
                 None => ExprKind::Other(self.all([access.object, access.property])),
             },
-            Kind::StaticPropertyAccess(access) => {
-                ExprKind::StaticProp(Box::new(self.class_ref(access.class)), access.member.name_str().unwrap_or("").into())
-            }
+            Kind::StaticPropertyAccess(access) => ExprKind::StaticProp(
+                Box::new(self.class_ref(access.class)),
+                access.member.name_str().unwrap_or("").into(),
+            ),
             Kind::ClassConstAccess(access) => {
                 let name = access.member.name_str().unwrap_or("");
                 let name = if name.eq_ignore_ascii_case("class") { "class" } else { name };
                 ExprKind::ClassConst(Box::new(self.class_ref(access.class)), name.into())
             }
-            Kind::Ternary(choice) => {
-                ExprKind::Ternary(self.boxed(choice.condition), choice.then_expr.map(|then| self.boxed(then)), self.boxed(choice.else_expr))
-            }
+            Kind::Ternary(choice) => ExprKind::Ternary(
+                self.boxed(choice.condition),
+                choice.then_expr.map(|then| self.boxed(then)),
+                self.boxed(choice.else_expr),
+            ),
             Kind::Match(choice) => {
                 let subject = self.boxed(choice.subject);
-                let arms = choice.arms.iter().map(|arm| (self.all(arm.conditions.iter().flat_map(|tests| tests.iter())), self.expr(&arm.body)));
+                let arms = choice
+                    .arms
+                    .iter()
+                    .map(|arm| (self.all(arm.conditions.iter().flat_map(|tests| tests.iter())), self.expr(&arm.body)));
                 ExprKind::Match(subject, arms.collect())
             }
             Kind::Closure(closure) => {
                 let captures = closure.use_vars.iter().map(|var| (var.name.or_error().into(), var.by_ref)).collect();
                 let body = self.block(&closure.body.stmts);
-                ExprKind::Closure(Arc::new(Function { body, captures: Captures::Listed(captures), ..self.signature(&closure.params, expr.span) }))
+                ExprKind::Closure(Arc::new(Function {
+                    body,
+                    captures: Captures::Listed(captures),
+                    ..self.signature(&closure.params, expr.span)
+                }))
             }
             Kind::ArrowFunction(arrow) => {
                 let body = [Stmt::Return(Some(self.expr(arrow.body)))].into();
-                ExprKind::Closure(Arc::new(Function { body, captures: Captures::All, ..self.signature(&arrow.params, expr.span) }))
+                ExprKind::Closure(Arc::new(Function {
+                    body,
+                    captures: Captures::All,
+                    ..self.signature(&arrow.params, expr.span)
+                }))
             }
             // Migrations are anonymous classes, and some dispatch jobs.
             Kind::AnonymousClass(class) => {
@@ -111,7 +129,9 @@ _ => Expr { kind: ExprKind::Other(Box::default()), span },
     }
 
     fn operator(&mut self, expr: &php::Expr, span: Span) -> Option<ExprKind> {
-        let step = |lower: &mut Self, operand, op| ExprKind::Assign(lower.boxed(operand), Some(op), boxed(ExprKind::Int(1), span));
+        let step = |lower: &mut Self, operand, op| {
+            ExprKind::Assign(lower.boxed(operand), Some(op), boxed(ExprKind::Int(1), span))
+        };
         let not = |kind| ExprKind::Cast(Cast::Not, boxed(kind, span));
         Some(match &expr.kind {
             Kind::Assign(assign) => {
@@ -135,14 +155,22 @@ _ => Expr { kind: ExprKind::Other(Box::default()), span },
             Kind::NullCoalesce(pair) => ExprKind::Binary(self.boxed(pair.left), Op::Coalesce, self.boxed(pair.right)),
             Kind::UnaryPrefix(unary) => match unary.op {
                 UnaryPrefixOp::BooleanNot => ExprKind::Cast(Cast::Not, self.boxed(unary.operand)),
-                UnaryPrefixOp::Negate => ExprKind::Binary(boxed(ExprKind::Int(0), span), Op::Sub, self.boxed(unary.operand)),
-                UnaryPrefixOp::Plus => ExprKind::Binary(boxed(ExprKind::Int(0), span), Op::Add, self.boxed(unary.operand)),
+                UnaryPrefixOp::Negate => {
+                    ExprKind::Binary(boxed(ExprKind::Int(0), span), Op::Sub, self.boxed(unary.operand))
+                }
+                UnaryPrefixOp::Plus => {
+                    ExprKind::Binary(boxed(ExprKind::Int(0), span), Op::Add, self.boxed(unary.operand))
+                }
                 UnaryPrefixOp::PreIncrement => step(self, unary.operand, Op::Add),
                 UnaryPrefixOp::PreDecrement => step(self, unary.operand, Op::Sub),
                 _ => return None,
             },
             Kind::UnaryPostfix(unary) => {
-                let (op, undo) = if unary.op == php::UnaryPostfixOp::PostIncrement { (Op::Add, Op::Sub) } else { (Op::Sub, Op::Add) };
+                let (op, undo) = if unary.op == php::UnaryPostfixOp::PostIncrement {
+                    (Op::Add, Op::Sub)
+                } else {
+                    (Op::Sub, Op::Add)
+                };
                 ExprKind::Binary(boxed(step(self, unary.operand, op), span), undo, boxed(ExprKind::Int(1), span))
             }
             Kind::Cast(cast, inner) => {
@@ -172,15 +200,24 @@ _ => Expr { kind: ExprKind::Other(Box::default()), span },
                 Kind::Name(name) => (Target::Function, (lower_case(last_part(name)), call.name.span), &call.args),
                 _ => (Target::Value(self.expr(call.name)), (Name::default(), call.name.span), &call.args),
             },
-            Kind::MethodCall(call) | Kind::NullsafeMethodCall(call) => (Target::Method(self.expr(call.object)), named(call.method), &call.args),
-            Kind::StaticMethodCall(call) => (Target::Static(self.class_ref(call.class)), named(call.method), &call.args),
-            Kind::StaticMethodCallDynamic(call) => (Target::Static(self.class_ref(call.class)), named(call.method), &call.args),
-            Kind::New(new) if matches!(new.class.kind, Kind::AnonymousClass(_)) => return Some(self.kind(new.class, span)),
+            Kind::MethodCall(call) | Kind::NullsafeMethodCall(call) => {
+                (Target::Method(self.expr(call.object)), named(call.method), &call.args)
+            }
+            Kind::StaticMethodCall(call) => {
+                (Target::Static(self.class_ref(call.class)), named(call.method), &call.args)
+            }
+            Kind::StaticMethodCallDynamic(call) => {
+                (Target::Static(self.class_ref(call.class)), named(call.method), &call.args)
+            }
+            Kind::New(new) if matches!(new.class.kind, Kind::AnonymousClass(_)) => {
+                return Some(self.kind(new.class, span));
+            }
             Kind::New(new) => (Target::New(self.class_ref(new.class)), (Name::default(), new.class.span), &new.args),
             _ => return None,
         };
         if let (Target::Function, "define", [constant, value]) = (&target, name.as_str(), &**args)
-            && let (Some(Kind::String(constant)), Some(value)) = (constant.value().map(|name| &name.kind), value.value())
+            && let (Some(Kind::String(constant)), Some(value)) =
+                (constant.value().map(|name| &name.kind), value.value())
         {
             let value = self.expr(value);
             self.out.constants.push((constant.to_string_lossy().into(), value));

@@ -30,7 +30,11 @@ pub fn parse(file: FileId, text: &str) -> PhpFile {
         let body = lower.block(&parsed.program.stmts);
         let mut out = lower.out;
         if out.problem.is_some() {
-            return PhpFile { classes: out.classes.iter().map(outline).collect(), problem: out.problem, ..PhpFile::default() };
+            return PhpFile {
+                classes: out.classes.iter().map(outline).collect(),
+                problem: out.problem,
+                ..PhpFile::default()
+            };
         }
         out.main = Arc::new(Function { body, span: Span::new(file, 0..text.len()), ..Function::default() });
         out
@@ -44,7 +48,13 @@ fn too_deep(at: Span) -> Problem {
 /// What is still safe to believe of a class in a broken file: enough to find its subclasses.
 fn outline(class: &Arc<Class>) -> Arc<Class> {
     let (parent, interfaces, traits) = (class.parent.clone(), class.interfaces.clone(), class.traits.clone());
-    Arc::new(Class { parent, interfaces, traits, incomplete: true, ..declarations::empty_class(class.name.clone(), class.kind, class.name_span, class.span) })
+    Arc::new(Class {
+        parent,
+        interfaces,
+        traits,
+        incomplete: true,
+        ..declarations::empty_class(class.name.clone(), class.kind, class.name_span, class.span)
+    })
 }
 
 struct Lower {

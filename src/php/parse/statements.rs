@@ -27,18 +27,26 @@ impl Lower {
         let lowered = match &stmt.kind {
             StmtKind::Expression(expr) => Stmt::Expr(self.expr(expr)),
             StmtKind::Return(value) => Stmt::Return(value.map(|value| self.expr(value))),
-            StmtKind::Throw(value) => Stmt::Expr(Expr { kind: ExprKind::Throw([self.expr(value)].into()), span: self.span(stmt.span) }),
+            StmtKind::Throw(value) => {
+                Stmt::Expr(Expr { kind: ExprKind::Throw([self.expr(value)].into()), span: self.span(stmt.span) })
+            }
             StmtKind::Break(_) => Stmt::Break,
             StmtKind::Continue(_) => Stmt::Continue,
             StmtKind::If(branch) => {
                 let mut arms = vec![(Some(self.expr(&branch.condition)), self.body(branch.then_branch))];
-                arms.extend(branch.elseif_branches.iter().map(|arm| (Some(self.expr(&arm.condition)), self.body(&arm.body))));
+                arms.extend(
+                    branch.elseif_branches.iter().map(|arm| (Some(self.expr(&arm.condition)), self.body(&arm.body))),
+                );
                 arms.extend(branch.else_branch.map(|body| (None, self.body(body))));
                 Stmt::If(arms.into())
             }
             StmtKind::Switch(switch) => {
                 let subject = self.expr(&switch.expr);
-                let cases = switch.body.cases.iter().map(|case| (case.value.as_ref().map(|value| self.expr(value)), self.block(&case.body)));
+                let cases = switch
+                    .body
+                    .cases
+                    .iter()
+                    .map(|case| (case.value.as_ref().map(|value| self.expr(value)), self.block(&case.body)));
                 Stmt::Switch(subject, cases.collect())
             }
             StmtKind::Foreach(each) => Stmt::Foreach(Box::new(Foreach {
@@ -48,9 +56,14 @@ impl Lower {
                 by_ref: each.by_ref,
                 body: self.body(each.body),
             })),
-            StmtKind::While(repeat) => Stmt::Loop { condition: Some(self.expr(&repeat.condition)), body: self.body(repeat.body), update: Block::default() },
+            StmtKind::While(repeat) => Stmt::Loop {
+                condition: Some(self.expr(&repeat.condition)),
+                body: self.body(repeat.body),
+                update: Block::default(),
+            },
             StmtKind::DoWhile(repeat) => {
-                let condition = Expr { kind: ExprKind::Other([self.expr(&repeat.condition)].into()), span: self.span(stmt.span) };
+                let condition =
+                    Expr { kind: ExprKind::Other([self.expr(&repeat.condition)].into()), span: self.span(stmt.span) };
                 Stmt::Loop { condition: Some(condition), body: self.body(repeat.body), update: Block::default() }
             }
             StmtKind::For(repeat) => {

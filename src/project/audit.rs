@@ -1,0 +1,87 @@
+//! Runs the analysis of one app, and applies the user's levels, ignore comments and baseline.
+
+use super::{FailOn, IGNORE_NEEDLES, LARAVEL_NEEDLES, OPS_NEEDLES, Project, Target, ignores};
+use crate::laravel::{Packages, Surveyor};
+use crate::model::{App, Inputs};
+use crate::ops::{Operations, Site};
+use crate::php::Codebase;
+use crate::rules::{self, Finding};
+use crate::source::{FileId, path};
+
+pub struct Audit {
+    pub app: App,
+    pub findings: Vec<Finding>,
+    /// Those that `--select`, `--ignore` or the paths asked for leave out.
+    pub unselected: Vec<Finding>,
+    /// Those that the baseline holds, in whole or for some of their jobs.
+    pub baselined: Vec<Finding>,
+    pub fail_on: FailOn,
+}
+
+impl Project {
+    pub(super) fn codebase(&self, target: &Target) -> Codebase<'_> {
+        let own = self
+            .sources
+            .starting_with(&target.folder)
+            .filter(|(_, path)| self.plan.layout.owner(path) == Some(&target.folder));
+        Codebase::new(&self.sources, &self.index, own.map(|(file, _)| file))
+            .without(|file| target.settings.excludes(self.sources.path(file)))
+    }
+
+    pub(super) fn model(&self, target: &Target, code: &Codebase) -> App {
+        let (folder, settings) = (target.folder.as_str(), &target.settings);
+        let read_ops = || {
+            let packages = Packages::read(&self.sources, folder);
+            let files = self.sources.walked().filter(|(file, path)| {
+                !settings.excludes(path) && self.plan.layout.belongs(&self.sources, *file, folder)
+            });
+            let site =
+                Site { code, group: OPS_NEEDLES, app: folder, packages: &packages, declared: &settings.declared };
+            (Operations::read(&site, files.map(|(file, _)| file)), packages)
+        };
+        let ((operations, packages), surveyor) =
+            rayon::join(read_ops, || Surveyor::new(code, LARAVEL_NEEDLES, self.plan.request.exhaustive));
+        let inputs = Inputs {
+            code,
+            folder,
+            packages: &packages,
+            surveyor: &surveyor,
+            margin: settings.margin,
+            visibility: &settings.visibility,
+        };
+        let mut app = App::assemble(&inputs, operations);
+        app.problems
+            .retain(|problem| problem.at.written().is_some_and(|at| !settings.excludes(self.sources.path(at.file))));
+        app.problems.sort_by(|a, b| (a.at, &a.reason).cmp(&(b.at, &b.reason)));
+        app.problems.dedup_by_key(|problem| problem.at.file);
+        app
+    }
+
+    pub(super) fn audit(&self, target: &Target) -> Audit {
+        let code = self.codebase(target);
+        let app = self.model(target, &code);
+        let mut findings = rules::check(&app);
+        let commented = code.digests().iter().filter(|(_, digest)| digest.has(IGNORE_NEEDLES)).map(|(file, _)| *file);
+        let others = findings.iter().map(|finding| finding.at.file).filter(|file| self.index.digest(*file).is_none());
+        let files: Vec<FileId> =
+            commented.chain(others).chain(app.ops_files.iter().copied()).chain(target.settings.file).collect();
+        ignores::apply(&code, files, &mut findings);
+        findings.retain_mut(|finding| {
+            let level = target.settings.levels.get(finding.rule.id).copied().unwrap_or(Some(finding.severity));
+            level.map(|level| finding.severity = level).is_some()
+        });
+        let baselined =
+            target.baseline.as_ref().map(|baseline| baseline.take(&self.sources, &mut findings)).unwrap_or_default();
+        let unselected = findings.extract_if(.., |finding| !self.is_selected(target, finding)).collect();
+        Audit { app, findings, unselected, baselined, fail_on: target.settings.fail_on }
+    }
+
+    fn is_selected(&self, target: &Target, finding: &Finding) -> bool {
+        let request = &self.plan.request;
+        let lists = |rules: &[&rules::Rule]| rules.iter().any(|rule| rule.id == finding.rule.id);
+        let is_asked_for = |path: &str| self.plan.paths.iter().any(|asked| path::under(path, asked).is_some());
+        (request.select.is_empty() || lists(&request.select))
+            && !lists(&request.ignore)
+            && (is_asked_for(&target.folder) || finding.files().any(|file| is_asked_for(self.sources.path(file))))
+    }
+}

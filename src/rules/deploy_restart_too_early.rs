@@ -1,0 +1,28 @@
+use super::{Findings, Rule, Severity, restarts};
+use crate::model::{App, Setup};
+
+pub static RULE: Rule = rule!("deploy-restart-too-early", Error, check);
+
+fn check(app: &App, setup: &Setup, found: &mut Findings) {
+    for rollout in restarts::rollouts(app, setup) {
+        let Some(position) = rollout.steps.iter().rposition(|step| app.restarts_workers(step)) else { continue };
+        let restart = &rollout.steps[position];
+        let mut later = rollout.steps[position..]
+            .iter()
+            .filter(|step| step.runs_with(restart))
+            .filter_map(|step| Some((step, step.action.change()?)));
+        if let Some((missed, what)) = later.next_back() {
+            let message =
+                format!("the workers are restarted before {what}, so they come back without it and stay that way");
+            let at = [restart.at, missed.at].into_iter().find_map(|at| at.written()).unwrap_or(rollout.deploy.at);
+            let finding = RULE
+                .at(at, "the last restart")
+                .says(message, format!("Run php artisan {} as the last step.", restarts::command(setup)));
+            found.add(restarts::with_fix(
+                finding.with(missed.at, "this comes later").capped(Severity::Warning, !rollout.fetches),
+                &rollout,
+                setup,
+            ));
+        }
+    }
+}

@@ -1,0 +1,39 @@
+//! What the two deploy rules share.
+
+use super::{Finding, Literal, Site};
+use crate::model::{App, Rollout, Setup};
+use crate::ops::Action;
+
+/// The rollouts that can be judged, if this setup has workers that would keep old code.
+pub fn rollouts<'a>(app: &'a App, setup: &Setup) -> impl Iterator<Item = &'a Rollout> + use<'a> {
+    let has_stale_workers = !app.rollouts.is_empty()
+        && setup.run_per_route().next().is_some()
+        && (setup.workers.is_empty() || setup.workers.iter().any(|worker| worker.is_long_lived()));
+    app.rollouts
+        .iter()
+        .filter(move |rollout| has_stale_workers && rollout.steps.iter().all(|step| step.action != Action::Unseen))
+}
+
+pub fn runs_horizon(setup: &Setup) -> bool {
+    setup.workers.iter().any(|worker| worker.supervisor().is_some())
+}
+
+pub fn command(setup: &Setup) -> &'static str {
+    if runs_horizon(setup) { "horizon:terminate" } else { "queue:restart" }
+}
+
+/// Adds the restart after the last change, outside any branch that only some of the changes are in.
+pub fn with_fix(finding: Finding, rollout: &Rollout, setup: &Setup) -> Finding {
+    let after_last_change = || {
+        let last = rollout.changes().next_back()?;
+        let depth =
+            rollout.changes().map(|step| step.arms.iter().zip(&last.arms).take_while(|(a, b)| a == b).count()).min()?;
+        let statement = last.statements.get(depth).copied().flatten()?;
+        let artisan =
+            rollout.steps.iter().rev().filter_map(|step| step.artisan).find(|prefix| prefix.file == statement.file);
+        Some(Site::Command { statement, artisan })
+    };
+    let site = rollout.deploy.recipe_end.map(Site::Hook).or_else(after_last_change);
+    let task = rollout.deploy.name.split_once(' ').map_or("", |(_, task)| task);
+    finding.about(task).resting_on_stand_in(setup.workers.is_empty()).fixed_by(site, Literal::Word(command(setup)))
+}
