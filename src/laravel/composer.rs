@@ -75,6 +75,11 @@ impl Packages {
         self.required.contains_key(package) || self.locked.contains_key(package)
     }
 
+    /// Whether the lock file shows that the package is not installed.
+    pub fn lacks(&self, package: &str) -> bool {
+        self.locked.len() > 10 && !self.has(package)
+    }
+
     pub fn version(&self, package: &str) -> Option<Version> {
         let locked = self.locked.get(package).and_then(|version| Version::locked(version));
         locked.or_else(|| Version::newest_allowed(self.required.get(package)?))
@@ -87,7 +92,7 @@ impl Packages {
     /// A required package that may register a queue connection of this name.
     pub fn that_may_register(&self, connection: &str) -> Option<&str> {
         let related = |package: &&String| {
-            path::has_word(package, &["queue", "queues", "vapor", "amqp"])
+            path::has_word(package, &["queue", "queues", "amqp"])
                 || path::words(connection).any(|word| {
                     word.len() > 3 && !["redis", "laravel", "database"].contains(&&*word) && package.contains(&word)
                 })

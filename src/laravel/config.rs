@@ -36,12 +36,18 @@ pub struct Config<'a> {
     pub environment: Environment,
     /// Replaces `queue.default`, when what the files say cannot be what production uses.
     pub stand_in: Option<Name>,
+    folder: String,
     files: Mutex<FxHashMap<Name, Value>>,
 }
 
 impl<'a> Config<'a> {
     pub fn new(code: &'a Codebase<'a>, app: &'a str, packages: &'a Packages, environment: Environment) -> Config<'a> {
+        // A few apps move the folder with `useConfigPath`.
+        let folders =
+            ["config", "app/Config", "app/config", "src/Config", "src/config"].map(|folder| path::join(app, folder));
+        let has_queue = |folder: &&String| code.sources.find(&format!("{folder}/queue.php")).is_some();
         Config {
+            folder: folders.iter().find(has_queue).unwrap_or(&folders[0]).clone(),
             code,
             app,
             packages,
@@ -126,8 +132,7 @@ impl<'a> Config<'a> {
     }
 
     fn path(&self, relative: &str) -> String {
-        let folder = path::join(self.app, "config");
-        format!("{folder}/{relative}")
+        format!("{}/{relative}", self.folder)
     }
 
     pub fn source(&self, name: &str) -> Option<FileId> {

@@ -45,7 +45,7 @@ pub struct Supervisor {
 impl Horizon {
     /// `None` if the app has no Horizon configuration. `environment` is the launcher's `--environment`.
     pub fn read(config: &Config, environment: Option<Sourced<Name>>) -> Option<Horizon> {
-        let file = config.source("horizon")?;
+        let file = config.source("horizon").filter(|_| !config.packages.lacks("laravel/horizon"))?;
         let waits = config.entry("horizon.waits");
         let thresholds = waits.iter().filter_map(|waits| waits.value.as_array()).flat_map(Array::iter);
         let disabled = thresholds.filter(|(_, entry)| entry.value.count() == Some(0));

@@ -51,6 +51,11 @@ impl App {
             files,
             mut problems,
         } = operations;
+        // A general-purpose image may have a role for Horizon, which this app cannot use.
+        let lacks_horizon = inputs.packages.lacks("laravel/horizon");
+        deployments.iter_mut().for_each(|deployment| {
+            deployment.launches.retain(|launch| launch.program != Program::Horizon || !lacks_horizon)
+        });
         // An image that only serves the web says nothing about queues when something else runs the workers.
         let has_workers = |deployment: &Deployment| !deployment.launches.is_empty() || deployment.vapor.is_some();
         if deployments.iter().any(has_workers) {
@@ -152,8 +157,8 @@ impl<'a> Assembler<'a> {
             Setup {
                 deployment: index,
                 name: deployment.name.as_str().into(),
-                // A stand-in that a worker names outranks a weak default, so nothing is left to assume.
-                stand_in: stand_in.filter(|stand_in| !stand_in.reason.is_empty()),
+                default_follows_worker: stand_in.as_ref().is_some_and(|stand_in| stand_in.reason.is_none()),
+                stand_in: stand_in.filter(|stand_in| stand_in.reason.is_some()),
                 routes: Router {
                     view: &web,
                     workers: &workers,
@@ -188,7 +193,14 @@ impl<'a> Assembler<'a> {
                 Worker::unknown(WorkerKind::Vapor, vapor.at, &Arc::new(view)).reading(Setting::Unset, Setting::Unknown);
             return (vec![Arc::new(worker)], Vec::new());
         }
-        let scheduled = self.inputs.surveyor.scheduled(&web.config).into_iter().filter_map(scheduled_launch);
+        // The same command line is often built twice, once only to learn the name of its mutex.
+        let scheduled = self
+            .inputs
+            .surveyor
+            .scheduled(&web.config)
+            .into_iter()
+            .map(|words| (Text::join(&words, " ").to_string(), words));
+        let scheduled = scheduled.collect::<indexmap::IndexMap<_, _>>().into_values().filter_map(scheduled_launch);
         let shared = self
             .declared
             .iter()
@@ -274,16 +286,16 @@ fn stand_ins(view: &View, workers: &[Arc<Worker>]) -> Vec<StandIn> {
             is_weak && default.driver == Driver::Database && workers.iter().all(|worker| worker.supervisor().is_some());
         return named
             .filter(|(_, own)| only_horizon && own.driver == Driver::Redis)
-            .map(|(_, own)| stand_in(&own.name, "only Horizon runs workers"))
+            .map(|(_, own)| stand_in(&own.name, Some("only Horizon runs workers")))
             .into_iter()
             .collect();
     }
     let reason = if is_weak { "only by an example or a default" } else { "workers run all the same" };
     match named.filter(|named| fit(named).1 || elsewhere().count() == workers.len()) {
-        Some((_, own)) => vec![stand_in(&own.name, if is_weak { "" } else { reason })],
+        Some((_, own)) => vec![stand_in(&own.name, Some(reason).filter(|_| !is_weak))],
         None if is_weak || !workers.is_empty() => {
             let usual = ["database", "redis"].into_iter().filter_map(|name| view.connections.get(name));
-            usual.map(|connection| stand_in(&connection.name, reason)).collect()
+            usual.map(|connection| stand_in(&connection.name, Some(reason))).collect()
         }
         None => Vec::new(),
     }

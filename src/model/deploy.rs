@@ -25,7 +25,11 @@ impl Rollout {
 impl App {
     pub fn restarts_workers(&self, step: &Step) -> bool {
         match &step.action {
-            Action::QueueRestart | Action::HorizonTerminate | Action::Reload | Action::RestartAll => true,
+            Action::QueueRestart
+            | Action::HorizonTerminate
+            | Action::Reload
+            | Action::RestartAll
+            | Action::ReplaceContainers => true,
             Action::RestartService(name) => self.is_worker_service(&name.to_ascii_lowercase()),
             _ => false,
         }
@@ -77,14 +81,20 @@ pub(super) fn rollouts(deploy: &Arc<Deploy>) -> Vec<Rollout> {
                 Action::Migrate,
                 Action::CacheConfig,
                 Action::ClearCache,
+                Action::Maintenance,
                 Action::OtherArtisan,
                 Action::QueueRestart,
                 Action::HorizonTerminate,
             ],
         );
+        let is_installer = deploy.is_installer && !has(&steps, &[Action::Maintenance]);
         let is_rollout = match fetches {
-            true => touches_app && !deploy.is_installer,
-            false => deploy.for_production && has(&steps, &[Action::Install]) && !deploy.is_installer,
+            true => touches_app && !is_installer,
+            false => {
+                deploy.for_production
+                    && has(&steps, &[Action::Install, Action::QueueRestart, Action::HorizonTerminate])
+                    && !is_installer
+            }
         };
         (deploy.declared || (is_rollout && !is_first_install)).then(|| Rollout {
             deploy: deploy.clone(),

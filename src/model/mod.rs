@@ -61,7 +61,7 @@ impl App {
                 assumptions.insert(format!(
                     "The default connection is {}, but {}, so jobs are judged on {}. Declare the real one with --env {}=NAME.",
                     stand_in.written.value,
-                    stand_in.reason,
+                    stand_in.reason.unwrap_or_default(),
                     names.join(" and "),
                     stand_in.variable()
                 ));

@@ -11,6 +11,8 @@ pub struct Setup {
     pub deployment: usize,
     pub name: Name,
     pub stand_in: Option<StandIn>,
+    /// The default connection is the one that the workers name, and not a weakly written `sync`.
+    pub default_follows_worker: bool,
     /// The configuration of the process that dispatches.
     pub web: Arc<View>,
     pub survey: Arc<Survey>,
@@ -30,7 +32,8 @@ pub struct Setup {
 pub struct StandIn {
     pub connection: Name,
     pub written: Sourced<Name>,
-    pub reason: &'static str,
+    /// Why the written one is doubted. `None` when a worker simply outranks it, which leaves nothing to assume.
+    pub reason: Option<&'static str>,
 }
 
 impl StandIn {

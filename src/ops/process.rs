@@ -14,7 +14,7 @@ pub struct Deployment {
     /// The containers that run the app.
     pub containers: Vec<Arc<Container>>,
     pub vapor: Option<Vapor>,
-    /// It is a loose script, so other workers may well run beside it.
+    /// Other workers may run beside its own: it is a loose script, or has a command that cannot be followed.
     pub partial: bool,
     /// Sources of variables whose names cannot be seen.
     pub hidden_env: Vec<String>,

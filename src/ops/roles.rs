@@ -92,6 +92,10 @@ pub fn is_template(path: &str) -> bool {
     has_word(file_name(path), TEMPLATE_WORDS) || file_name(path) == ".env.docker"
 }
 
+pub fn names_worker(name: &str) -> bool {
+    has_word(name, &["queue", "queues", "worker", "workers", "horizon"])
+}
+
 pub fn names_development(name: &str) -> bool {
     has_word(&name.replace("usr/local", ""), DEVELOPMENT_WORDS)
 }
@@ -107,6 +111,9 @@ pub fn aside(path: &str, role: Role, inside: Option<&str>) -> Option<&'static st
         // A workflow named for its tests may deploy as well.
         Role::Workflow => has_word(file_name(path), &["dev", "development"]).then_some("development"),
         _ if names_development(path) || in_folder(&[".ci", ".circleci", ".husky"]) => Some("development or tests"),
+        Role::Script if ["post-merge", "post-checkout", "pre-commit", "pre-push"].contains(&file_name(path)) => {
+            Some("a git hook for developers")
+        }
         _ if in_folder(&["doc", "docs", "documentation", "examples", "samples", "fixtures"]) => {
             Some("documentation or examples")
         }

@@ -16,6 +16,8 @@ pub enum Action {
     ClearCache,
     /// `key:generate`, which only a first install does.
     GenerateKey,
+    /// `down`, which only a live app needs.
+    Maintenance,
     OtherArtisan,
     QueueRestart,
     HorizonTerminate,
@@ -23,7 +25,9 @@ pub enum Action {
     Reload,
     /// A process manager restarts this program or unit.
     RestartService(Name),
-    /// Containers are replaced, or workers are stopped in some other sure way.
+    /// New containers start, and bring their code with them.
+    ReplaceContainers,
+    /// Workers are stopped in some other sure way.
     RestartAll,
     /// A script or tool that cannot be followed, and may do anything.
     Unseen,
@@ -94,7 +98,7 @@ pub struct Deploy {
 impl Deploy {
     pub fn new(name: String, at: Span, steps: Vec<Step>) -> Deploy {
         let has = |words: &[&str]| path::words(&name).any(|word| words.iter().any(|wanted| word.starts_with(wanted)));
-        let named_so = has(&["deploy", "redeploy", "release", "prod", "ship", "envoy"]);
+        let named_so = has(&["deploy", "redeploy", "release", "prod", "ship", "envoy", "artisan"]);
         Deploy {
             for_production: named_so || steps.iter().any(|step| step.for_production),
             is_installer: path::has_word(

@@ -3,7 +3,7 @@
 use super::timeline::Timeline;
 use super::value::Shown;
 use super::{Place, Subject, printable};
-use crate::laravel::{Job, Kind, Profile};
+use crate::laravel::{Job, Kind, Profile, Settings};
 use crate::model::{Effective, Giver, Route, Run, Setup};
 use crate::php::short_name;
 use crate::project::Failure;
@@ -55,23 +55,29 @@ struct RouteRow<'a> {
 }
 
 impl Declared {
-    /// What differs between deployments is unknown.
-    fn of(profiles: &[&Profile]) -> Declared {
-        let agreed = |read: fn(&Profile) -> Shown| {
-            profiles
-                .iter()
-                .map(|profile| read(profile))
-                .reduce(|a, b| if a == b { a } else { Shown::Unknown })
-                .unwrap_or(Shown::Unknown)
+    /// What the class leaves to its constructor's arguments is taken from its dispatches. What differs between
+    /// those, or between deployments, is unknown.
+    fn of(jobs: &[(&Job, &Profile)]) -> Declared {
+        let agreed = |values: &mut dyn Iterator<Item = Shown>| {
+            values.reduce(|a, b| if a == b { a } else { Shown::Unknown }).unwrap_or(Shown::Unknown)
+        };
+        let value = |read: fn(&Settings) -> Shown| {
+            let of_job = |(job, profile): &(&Job, &Profile)| match read(&profile.settings) {
+                Shown::Unknown if !job.has_unseen_dispatches => {
+                    agreed(&mut job.dispatches.iter().map(|dispatch| read(&dispatch.settings)))
+                }
+                own => own,
+            };
+            agreed(&mut jobs.iter().map(of_job))
         };
         Declared {
-            timeout: agreed(|profile| {
-                if profile.settings.timeout_varies { Shown::Unknown } else { Shown::of(&profile.settings.timeout) }
-            }),
-            tries: agreed(|profile| Shown::of(&profile.settings.tries)),
-            backoff: agreed(|profile| Shown::of(&profile.settings.backoff)),
-            retry_until: agreed(|profile| Shown::of(&profile.settings.retry_until)),
-            max_exceptions: agreed(|profile| Shown::of(&profile.settings.max_exceptions)),
+            timeout: value(
+                |settings| if settings.timeout_varies { Shown::Unknown } else { Shown::of(&settings.timeout) },
+            ),
+            tries: value(|settings| Shown::of(&settings.tries)),
+            backoff: value(|settings| Shown::of(&settings.backoff)),
+            retry_until: value(|settings| Shown::of(&settings.retry_until)),
+            max_exceptions: value(|settings| Shown::of(&settings.max_exceptions)),
         }
     }
 }
@@ -88,7 +94,7 @@ impl<'a> RouteRow<'a> {
             tries: given(|run| Shown::known(run.declared_tries().map(|tries| &tries.source.value))),
             backoff: given(|run| {
                 if run.lacks_backoff() {
-                    Shown::Number(0)
+                    Shown::Numbers(vec![0])
                 } else {
                     Shown::known(run.backoff().map(|backoff| &backoff.source.value))
                 }
@@ -100,7 +106,7 @@ impl<'a> RouteRow<'a> {
 
 impl<'a> Row<'a> {
     fn all(subject: &'a Subject<'a>) -> impl Iterator<Item = Row<'a>> {
-        type Sightings<'a> = (Vec<&'a Profile>, Vec<(&'a Setup, &'a [Route])>);
+        type Sightings<'a> = (Vec<(&'a Job, &'a Profile)>, Vec<(&'a Setup, &'a [Route])>);
         let mut classes: BTreeMap<&Name, Sightings> = BTreeMap::new();
         let profile_of = |job: &'a Job| job.profile.as_deref();
         for setup in &subject.app.setups {
@@ -108,8 +114,8 @@ impl<'a> Row<'a> {
                 .survey
                 .jobs
                 .iter()
-                .filter_map(profile_of)
-                .for_each(|profile| classes.entry(&profile.class).or_default().0.push(profile));
+                .filter_map(|job| Some((job, profile_of(job)?)))
+                .for_each(|(job, profile)| classes.entry(&profile.class).or_default().0.push((job, profile)));
             for (profile, routes) in setup.routed().filter_map(|(job, routes)| Some((profile_of(job)?, routes))) {
                 classes.entry(&profile.class).or_default().1.push((setup, routes));
             }
@@ -129,8 +135,8 @@ impl<'a> Row<'a> {
             }
             Row {
                 class,
-                kind: profiles[0].kind,
-                place: subject.place(profiles[0].at),
+                kind: profiles[0].1.kind,
+                place: subject.place(profiles[0].1.at),
                 declared: Declared::of(&profiles),
                 routes,
                 subject,
@@ -196,7 +202,13 @@ impl<'a> Row<'a> {
             (
                 "connection",
                 shown.connection.to_string(),
-                if run.on_stand_in { "assumed".to_string() } else { named(run.route.connection.known()) },
+                match () {
+                    _ if run.on_stand_in => "assumed".to_string(),
+                    _ if setup.default_follows_worker && !run.route.names_connection => {
+                        "the one that the workers read".to_string()
+                    }
+                    _ => named(run.route.connection.known()),
+                },
             ),
             ("queue", shown.queue.to_string(), named(run.route.queue.known())),
             ("worker", worker[0].clone(), worker[1].clone()),

@@ -39,10 +39,7 @@ impl From<&Seconds> for Shown {
 
 impl From<&Vec<Seconds>> for Shown {
     fn from(delays: &Vec<Seconds>) -> Shown {
-        match delays[..] {
-            [only] => Shown::Number(only.0),
-            _ => Shown::Numbers(delays.iter().map(|delay| delay.0).collect()),
-        }
+        Shown::Numbers(delays.iter().map(|delay| delay.0).collect())
     }
 }
 

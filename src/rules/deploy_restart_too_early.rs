@@ -1,4 +1,4 @@
-use super::{Findings, Rule, Severity, restarts};
+use super::{Findings, Rule, restarts};
 use crate::model::{App, Setup};
 
 pub static RULE: Rule = rule!("deploy-restart-too-early", Error, check);
@@ -7,6 +7,9 @@ fn check(app: &App, setup: &Setup, found: &mut Findings) {
     for rollout in restarts::rollouts(app, setup) {
         let Some(position) = rollout.steps.iter().rposition(|step| app.restarts_workers(step)) else { continue };
         let restart = &rollout.steps[position];
+        if restart.action == crate::ops::Action::ReplaceContainers {
+            continue;
+        }
         let mut later = rollout.steps[position..]
             .iter()
             .filter(|step| step.runs_with(restart))
@@ -18,11 +21,7 @@ fn check(app: &App, setup: &Setup, found: &mut Findings) {
             let finding = RULE
                 .at(at, "the last restart")
                 .says(message, format!("Run php artisan {} as the last step.", restarts::command(setup)));
-            found.add(restarts::with_fix(
-                finding.with(missed.at, "this comes later").capped(Severity::Warning, !rollout.fetches),
-                &rollout,
-                setup,
-            ));
+            found.add(restarts::with_fix(finding.with(missed.at, "this comes later"), &rollout, setup));
         }
     }
 }

@@ -73,6 +73,8 @@ fn undefined(app: &App, view: &View, name: &Sourced<Name>, consequence: &str) ->
         .iter()
         .filter(|connection| connection.driver != Driver::Null)
         .map(|connection| connection.name.as_str())
+        .collect::<std::collections::BTreeSet<_>>()
+        .into_iter()
         .collect();
     let package = app.packages.that_may_register(&name.value);
     let unless = package.map_or(String::new(), |package| format!(", unless {package} registers it"));

@@ -9,9 +9,12 @@ pub fn rollouts<'a>(app: &'a App, setup: &Setup) -> impl Iterator<Item = &'a Rol
     let has_stale_workers = !app.rollouts.is_empty()
         && setup.run_per_route().next().is_some()
         && (setup.workers.is_empty() || setup.workers.iter().any(|worker| worker.is_long_lived()));
-    app.rollouts
-        .iter()
-        .filter(move |rollout| has_stale_workers && rollout.steps.iter().all(|step| step.action != Action::Unseen))
+    let is_plain = |rollout: &Rollout| {
+        // What cannot be followed may be a restart, unless it comes before anything has changed.
+        let mut from_first_change = rollout.steps.iter().skip_while(|step| step.action.change().is_none());
+        from_first_change.all(|step| !matches!(step.action, Action::Unseen | Action::ReplaceContainers))
+    };
+    app.rollouts.iter().filter(move |rollout| has_stale_workers && is_plain(rollout))
 }
 
 pub fn runs_horizon(setup: &Setup) -> bool {

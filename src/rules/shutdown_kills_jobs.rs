@@ -30,8 +30,12 @@ fn judge(app: &App, worker: &Worker, timeout: Option<Effective<Seconds>>, run: O
     } else {
         format!("waits {}", grace.value)
     };
+    let longest = run
+        .filter(|_| timeout.giver == Giver::Job)
+        .and_then(Run::profile)
+        .map_or("a job", |profile| profile.short_name());
     let message = format!(
-        "{} kills the worker {} after asking it to stop, but {{jobs}} may run for {}: a deploy or reboot can cut it short",
+        "{} kills the worker {} after asking it to stop, but {longest} may run for {}: a deploy or reboot can cut it short",
         keeper.manager.name(),
         grace.value,
         timeout.value()

@@ -123,6 +123,9 @@ impl Race<'_> {
             finding = finding
                 .with(self.worker.queues_at, format!("this worker takes the job through {}", self.connection.name));
         }
+        if self.timeout.giver != Giver::Job && self.worker.at.file != self.at().file {
+            finding = finding.with(self.worker.at, "the worker");
+        }
         let absent = self.connection.block.map(|block| Site::Entry { block, key: "retry_after" });
         let site = if self.connection.lacks_retry_after { absent } else { Site::value(self.retry_after) };
         finding.fixed_by(site.filter(|_| self.timeout.value() != Seconds::ZERO), Literal::Number(self.enough.0))

@@ -20,7 +20,7 @@ fn check(_: &App, setup: &Setup, found: &mut Findings) {
         };
         let label = if policy.at == keeper.at { "no restart policy" } else { "does not restart a clean exit" };
         let causes = if worker.supervisor().is_some() {
-            "horizon:terminate or a stop signal"
+            "horizon:terminate"
         } else {
             "queue:restart, a job or time limit, or a lost database connection"
         };

@@ -363,8 +363,12 @@ fn schedule_job(php: &mut Php, call: &Invocation) -> Option<()> {
     }
     job.as_object()?;
     let at = call.own_span();
-    let given =
-        [(2, "connection"), (1, "queue")].map(|(position, name)| Slot { value: call.args.value(position, name), at });
+    // An app's own scheduler may mean anything by the other arguments.
+    let is_own = matches!(&call.receiver, Receiver::Static(class) if php.code.lineage(class).is_some());
+    let given = [(2, "connection"), (1, "queue")].map(|(position, name)| Slot {
+        value: if is_own { Value::UNKNOWN } else { call.args.value(position, name) },
+        at,
+    });
     sites::note(php, &job, Via::Dispatch, at, &Placement::Prefer(given));
     Some(())
 }

@@ -225,6 +225,14 @@ fn service(images: &Images, file: FileId, name: &Text, node: &Node) -> Service {
         }
     }
     service.env.push(variables(node.get("environment")));
+    let mounted_dotenv =
+        volumes(node).filter(|(source, _)| source.starts_with('.')).find_map(|(source, target)| match path::file_name(
+            target,
+        ) {
+            ".env" => Some(beside(source)),
+            _ => path::under(repo.app, &beside(source)).map(|_| path::join(repo.app, ".env")),
+        });
+    service.dotenv = mounted_dotenv.and_then(|file| env_files::named(repo, &file));
     (service.entrypoint, service.command) = (command(node.get("entrypoint")), command(node.get("command")));
     let build = node.get("build");
     let context = beside(build.text().or(build.get("context").text()).map_or("", Text::as_str));

@@ -7,9 +7,9 @@ mod kubernetes;
 mod platforms;
 
 use super::repo::Repo;
-use super::roles::Role;
+use super::roles::{Role, names_worker};
 use super::shell::{Scope, Shell};
-use super::{Container, Deployment, Keeper, env_files, managers};
+use super::{Action, Container, Deployment, Keeper, env_files, managers};
 use crate::source::{Environment, FileId, Layer, Text, path};
 use image::{Image, Images};
 use std::rc::Rc;
@@ -49,6 +49,8 @@ struct Service {
     /// Weakest first.
     env: Vec<Layer>,
     hidden_env: Vec<String>,
+    /// The `.env` that a volume gives it.
+    dotenv: Option<Layer>,
     entrypoint: Option<Vec<Text>>,
     command: Option<Vec<Text>>,
     closed: bool,
@@ -63,6 +65,7 @@ impl Service {
             image_name: String::new(),
             env: Vec::new(),
             hidden_env: Vec::new(),
+            dotenv: None,
             entrypoint: None,
             command: None,
             closed: true,
@@ -93,13 +96,17 @@ impl Service {
         if shell.trace.launches.is_empty() && !entrypoint.is_empty() {
             shell.exec(command);
         }
-        // The base image's own init starts whatever was copied to its folders.
-        if shell.trace.launches.is_empty() && self.entrypoint.is_none() && command.is_empty() {
+        // The base image's own init starts whatever was copied to its folders, and so, most likely, does a start
+        // script that the build generates.
+        let is_generated =
+            self.command.is_none() && matches!(&shell.trace.steps[..], [only] if only.action == Action::Unseen);
+        if shell.trace.launches.is_empty() && self.entrypoint.is_none() && (command.is_empty() || is_generated) {
             [Role::Service, Role::Ini].into_iter().for_each(|role| managers::start_copied(&mut shell, role));
         }
         let copied =
             shell.trace.dotenv.as_ref().and_then(|source| env_files::named(repo, &path::join(repo.app, source)));
-        let dotenv = Environment::default().with(image.dotenv.clone().or(copied).unwrap_or_default());
+        let dotenv =
+            Environment::default().with(self.dotenv.clone().or(image.dotenv.clone()).or(copied).unwrap_or_default());
         shell.trace.launches.iter_mut().for_each(|launch| launch.env = dotenv.clone().under(&launch.env));
         let main = dotenv.under(shell.trace.main_env.as_ref().unwrap_or(&env));
         (shell, main)
@@ -170,9 +177,15 @@ fn deployment(repo: &Repo, name: &str, mut services: Vec<Service>) -> Option<Dep
                 "release",
             ],
         );
-        if !has_workers(&shell) && !is_chore && web.as_ref().is_none_or(|(named_so, _)| !named_so) {
+        if !has_workers(&shell)
+            && !is_chore
+            && !names_worker(name)
+            && web.as_ref().is_none_or(|(named_so, _)| !named_so)
+        {
             web = Some((path::has_word(name, WEB), env));
         }
+        deployment.partial |=
+            shell.trace.has_hidden_worker || (names_worker(name) && !has_workers(&shell) && !is_chore);
         deployment.hidden_env.extend(service.hidden_env.iter().cloned());
         deployment.containers.extend(shell.scope.container);
         deployment.launches.extend(shell.trace.launches);

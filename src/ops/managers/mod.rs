@@ -19,7 +19,7 @@ pub fn deployments(repo: &Repo) -> Vec<Deployment> {
     {
         let mut shell = Shell::new(repo, Scope::default());
         start(&mut shell, file);
-        if shell.trace.launches.is_empty() {
+        if shell.trace.launches.is_empty() && !shell.trace.has_hidden_worker {
             continue;
         }
         let key = match repo.role(file) {
@@ -34,6 +34,7 @@ pub fn deployments(repo: &Repo) -> Vec<Deployment> {
         };
         let deployment = folders.entry(key).or_default();
         deployment.name = name;
+        deployment.partial |= shell.trace.has_hidden_worker;
         deployment.launches.extend(shell.trace.launches);
     }
     folders.into_values().collect()

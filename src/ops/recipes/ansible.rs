@@ -142,7 +142,7 @@ impl Play {
                 shell.step(name.known().map_or(Action::RestartAll, |name| Action::RestartService(name.into())), at);
             }
             "docker_compose" | "docker_compose_v2" | "docker_container" | "docker_stack" | "k8s" | "reboot" => {
-                shell.step(Action::RestartAll, at)
+                shell.step(Action::ReplaceContainers, at)
             }
             _ => {}
         }

@@ -64,6 +64,9 @@ pub fn deploys<'r>(repo: &'r Repo<'r>, site: &Site) -> (Vec<Deploy>, Vec<Deploym
         let is_declared = declared.contains(&run.at.file);
         let task = run.name.split_once(' ').map_or("", |(_, task)| task);
         if !is_declared && (called.contains(&run.name) || names_development(task)) {
+            if !called.contains(&run.name) && !run.trace.launches.is_empty() {
+                repo.set_aside.borrow_mut().push((run.at.file, "its worker is in a task for developers"));
+            }
             continue;
         }
         let is_script = run.name == repo.path(run.at.file);
@@ -85,7 +88,8 @@ pub fn deploys<'r>(repo: &'r Repo<'r>, site: &Site) -> (Vec<Deploy>, Vec<Deploym
             loose.entry(repo.folder(run.at.file)).or_insert_with(blank).launches.extend(run.trace.launches);
         }
         let is_entrypoint = path::has_word(&deploy.name, &["entrypoint", "entrypoints"])
-            || (path::has_word(&deploy.name, &["docker", "container"])
+            || ((path::has_word(&deploy.name, &["docker", "container", "startup", "start"])
+                || run.trace.main_env.is_some())
                 && !deploy.steps.iter().any(|step| step.action == Action::Fetch));
         deploys.extend((is_declared || (!is_entrypoint && !deploy.steps.is_empty())).then_some(deploy));
     }

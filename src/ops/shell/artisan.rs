@@ -13,6 +13,7 @@ pub fn action_of(command: &str) -> Action {
         "migrate" => Action::Migrate,
         "config:cache" | "optimize" => Action::CacheConfig,
         "cache:clear" | "optimize:clear" => Action::ClearCache,
+        "down" => Action::Maintenance,
         "key:generate" => Action::GenerateKey,
         _ => Action::OtherArtisan,
     }
@@ -29,6 +30,13 @@ impl Shell<'_> {
             let (env, keepers, container) =
                 (self.scope.child_env(), self.scope.keepers.clone(), self.scope.container.clone());
             let is_real = !self.scope.on_runner && !args.iter().any(|arg| matches!(arg.as_str(), "--help" | "-h"));
+            // A helper may reach the one command by several branches, of which only one is taken.
+            let is_same = |earlier: &Launch| {
+                earlier.at == at
+                    && earlier.args == args
+                    && earlier.keepers.iter().map(|keeper| keeper.at).eq(keepers.iter().map(|keeper| keeper.at))
+            };
+            let is_real = is_real && !(self.is_in_branch() && self.trace.launches.iter().rev().take(16).any(is_same));
             let line = self.line.written().unwrap_or(at).point();
             return self.trace.launches.extend((is_real && at.written().is_some()).then_some(Launch {
                 program,

@@ -134,7 +134,7 @@ impl Shell<'_> {
             }
             "docker" | "docker-compose" | "podman" | "podman-compose" | "kubectl" => self.containers(first, args),
             "helm" | "fly" | "flyctl" | "vapor" | "kamal" if is(&["upgrade", "install", "deploy"]) => {
-                self.step(Action::RestartAll, at)
+                self.step(Action::ReplaceContainers, at)
             }
             "dep" | "deployer" | "envoy" | "ansible-playbook" => self.step(Action::Unseen, first.span()),
             "supervisorctl" | "systemctl" | "service" | "rc-service" | "sv" | "pm2" => self.services(first, args),
@@ -326,7 +326,8 @@ impl Shell<'_> {
             ("run", _) if !detached => {}
             // On a runner these start the services of a test.
             ("up" | "run" | "start", _) if self.scope.on_runner => {}
-            _ => self.step(Action::RestartAll, program.span()),
+            ("restart", _) => self.step(Action::RestartAll, program.span()),
+            _ => self.step(Action::ReplaceContainers, program.span()),
         }
     }
 

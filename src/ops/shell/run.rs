@@ -3,6 +3,7 @@
 use super::syntax::{Block, Command, Script, Statement};
 use super::{condition, words};
 use crate::ops::repo::{Repo, mentions_app};
+use crate::ops::roles::names_worker;
 use crate::ops::{Action, Arm, Container, Keeper, Launch, Manager, Step};
 use crate::source::{Environment, FileId, Layer, Name, Rank, Setting, Sourced, Span, Text, UNSET, Variable};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -64,6 +65,8 @@ pub struct Trace {
     pub called: Vec<String>,
     /// The variables of the last program to be started with `exec`.
     pub main_env: Option<Environment>,
+    /// Something that is named as a worker runs a command that cannot be followed.
+    pub has_hidden_worker: bool,
     /// The env file that it copied to `.env`.
     pub dotenv: Option<Text>,
 }
@@ -130,7 +133,7 @@ impl<'r> Shell<'r> {
     }
 
     pub fn step(&mut self, action: Action, at: Span) {
-        if !self.scope.on_runner || matches!(action, Action::RestartAll | Action::Unseen) {
+        if !self.scope.on_runner || matches!(action, Action::RestartAll | Action::ReplaceContainers | Action::Unseen) {
             let (arms, statements) = (self.arms.clone(), self.statements.clone());
             self.trace.steps.push(Step {
                 action,
@@ -299,9 +302,17 @@ impl<'r> Shell<'r> {
     }
 
     pub fn kept_by(&mut self, keeper: Keeper, body: impl FnOnce(&mut Self)) {
+        let (launches, steps, is_worker) =
+            (self.trace.launches.len(), self.trace.steps.len(), names_worker(&keeper.name));
         self.scope.keepers.push(keeper);
         body(self);
         self.scope.keepers.pop();
+        let is_unseen = self.trace.steps.iter().skip(steps).any(|step| step.action == Action::Unseen);
+        self.trace.has_hidden_worker |= is_worker && is_unseen && self.trace.launches.len() == launches;
+    }
+
+    pub(super) fn is_in_branch(&self) -> bool {
+        !self.arms.is_empty()
     }
 
     fn assign(&mut self, name: &Text, value: Option<&Text>, appends: bool, exported: bool) {

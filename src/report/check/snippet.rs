@@ -16,7 +16,9 @@ impl<'a> Snippet<'a> {
     pub fn new(finding: &'a Finding, excerpts: Vec<Excerpt>) -> Snippet<'a> {
         let mut next = 0;
         let place = |mut excerpt: Excerpt| {
-            excerpt.text += " \n";
+            // A label needs a character to point at.
+            excerpt.text +=
+                if excerpt.marks.iter().any(|mark| mark.range.start == excerpt.text.len()) { " \n" } else { "\n" };
             next += excerpt.text.len() + 1;
             (next - excerpt.text.len(), excerpt)
         };

@@ -130,7 +130,7 @@ impl Deployment {
             .map(|own| ConnectionRow {
                 name: own.name.clone(),
                 driver: format!("{:?}", own.driver).to_lowercase(),
-                retry_after: (&own.retry_after).into(),
+                retry_after: if own.needs_worker() { (&own.retry_after).into() } else { Shown::Unset },
             })
             .collect();
         connections.sort_by(|a, b| (&a.name, &a.retry_after).cmp(&(&b.name, &b.retry_after)));
