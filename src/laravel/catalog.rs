@@ -66,6 +66,7 @@ impl Catalog {
         let mut subtypes: Vec<(Word, FileId)> = code
             .digests()
             .iter()
+            .chain(code.excluded())
             .flat_map(|(file, digest)| digest.supertypes.iter().map(|word| (*word, *file)))
             .collect();
         subtypes.sort_unstable();

@@ -138,7 +138,8 @@ impl<'a> Surveyor<'a> {
             survey.routes.extend_from_slice(&record.routes);
             survey.forwards.extend_from_slice(&record.forwards);
         }
-        let classes: Vec<_> = classes.into_values().collect();
+        let classes: Vec<_> =
+            classes.into_values().filter(|(lineage, _)| !self.code.is_excluded(lineage.class.span.file)).collect();
         survey.jobs =
             classes.par_iter().filter_map(|(lineage, dispatches)| self.job(lineage, dispatches, config)).collect();
         survey.jobs.extend(closures);

@@ -9,6 +9,7 @@ pub struct Codebase<'a> {
     pub sources: &'a Sources,
     index: &'a Index,
     digests: Vec<(FileId, &'a Digest)>,
+    excluded: Vec<(FileId, &'a Digest)>,
     declarations: Vec<(Word, FileId)>,
     lineages: RwLock<FxHashMap<Name, Option<Arc<Lineage>>>>,
     problems: Mutex<FxHashMap<FileId, Problem>>,
@@ -27,13 +28,29 @@ impl<'a> Codebase<'a> {
         let mut declarations: Vec<_> =
             digests.iter().flat_map(|(file, digest)| digest.declares.iter().map(|word| (*word, *file))).collect();
         declarations.sort_unstable();
-        Codebase { sources, index, digests, declarations, lineages: RwLock::default(), problems: Mutex::new(problems) }
+        Codebase {
+            sources,
+            index,
+            digests,
+            excluded: Vec::new(),
+            declarations,
+            lineages: RwLock::default(),
+            problems: Mutex::new(problems),
+        }
     }
 
-    /// Leaves files out of every search. What they declare can still be looked up by name.
+    /// Leaves files out of `digests`. What they declare can still be looked up and inherited.
     pub fn without(mut self, is_excluded: impl Fn(FileId) -> bool) -> Codebase<'a> {
-        self.digests.retain(|(file, _)| !is_excluded(*file));
+        self.excluded = self.digests.extract_if(.., |(file, _)| is_excluded(*file)).collect();
         self
+    }
+
+    pub fn excluded(&self) -> &[(FileId, &'a Digest)] {
+        &self.excluded
+    }
+
+    pub fn is_excluded(&self, file: FileId) -> bool {
+        self.excluded.binary_search_by_key(&file, |(own, _)| *own).is_ok()
     }
 
     pub fn digests(&self) -> &[(FileId, &'a Digest)] {

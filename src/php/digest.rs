@@ -138,7 +138,7 @@ impl Scanner {
             }
         }
         for at in self.scope.find_iter(code) {
-            push(&mut digest.mentions, trailing_word(code[..at].trim_ascii_end()));
+            names_before(&code[..at], &mut |name| push(&mut digest.mentions, name));
         }
         add_renamed_imports(code, header_end, &mut digest);
         digest.mentions.sort_unstable();
@@ -151,15 +151,16 @@ impl Scanner {
 fn add_renamed_imports(code: &[u8], header_end: usize, digest: &mut Digest) {
     // Imports precede their use, so a file with a subclass has them before it.
     let code = if header_end == 0 { code } else { &code[..header_end] };
-    let is_blank = |at: Option<usize>| at.and_then(|at| code.get(at)).is_some_and(u8::is_ascii_whitespace);
+    let is_blank = |at: Option<usize>| {
+        at.and_then(|at| code.get(at)).is_some_and(|byte| byte.is_ascii_whitespace() || *byte == b'/')
+    };
     for at in memchr::memmem::find_iter(code, "as").chain(memchr::memmem::find_iter(code, "AS")) {
         if is_blank(at.checked_sub(1)) && is_blank(Some(at + 2)) {
-            let (original, alias) =
-                (trailing_word(code[..at].trim_ascii_end()), Word::of_bytes(next_name(&code[at + 2..]).0));
-            if digest.supertypes.contains(&alias) {
-                push(&mut digest.supertypes, original);
-            }
-            push(&mut digest.mentions, original);
+            let is_inherited = digest.supertypes.contains(&Word::of_bytes(next_name(&code[at + 2..]).0));
+            names_before(&code[..at], &mut |original| {
+                push(&mut digest.supertypes, if is_inherited { original } else { b"" });
+                push(&mut digest.mentions, original);
+            });
         }
     }
 }
@@ -180,6 +181,25 @@ fn leading_word(code: &[u8]) -> &[u8] {
 
 fn trailing_word(code: &[u8]) -> &[u8] {
     &code[code.len() - code.iter().rev().take_while(|byte| is_word(**byte)).count()..]
+}
+
+/// Each word that may be the last before this point, since what looks like one may be the end of a comment.
+fn names_before(mut code: &[u8], found: &mut impl FnMut(&[u8])) {
+    for _ in 0..16 {
+        let trimmed = code.trim_ascii_end();
+        found(trailing_word(trimmed));
+        let from = trimmed.len().saturating_sub(512);
+        let comment = if trimmed.ends_with(b"*/") {
+            memchr::memmem::rfind(&trimmed[from..], b"/*").map(|at| from + at)
+        } else if code[trimmed.len()..].contains(&b'\n') {
+            let line = memchr::memrchr(b'\n', &trimmed[from..]).map_or(from, |at| from + at);
+            (line..trimmed.len()).find(|at| trimmed[*at] == b'#' || trimmed[*at..].starts_with(b"//"))
+        } else {
+            None
+        };
+        let Some(start) = comment else { return };
+        code = &trimmed[..start];
+    }
 }
 
 fn is_method(before: &[u8]) -> bool {

@@ -107,7 +107,7 @@ impl Race<'_> {
             }
             _ => format!("Set retry_after of the {name} connection to {enough}"),
         };
-        format!("{raise}, which clears the longest timeout on it.")
+        format!("{raise}, which is above the longest timeout that it applies to.")
     }
 
     /// Adds the chain from the job to the `retry_after`, and the fix.
