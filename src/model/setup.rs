@@ -44,6 +44,13 @@ impl StandIn {
 }
 
 impl Setup {
+    /// The deployment's name, and the connection if that is assumed.
+    pub fn title(&self) -> String {
+        self.stand_in
+            .as_ref()
+            .map_or(self.name.to_string(), |stand_in| format!("{}, if on {}", self.name, stand_in.connection))
+    }
+
     pub fn default_connection(&self) -> Option<&Name> {
         self.web.connections.default.value()
     }

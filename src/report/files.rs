@@ -20,6 +20,9 @@ pub struct Place {
 
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if self.file.starts_with('<') {
+            return f.write_str(&printable(&self.file));
+        }
         write!(f, "{}:{}:{}", printable(&self.file), self.line, self.column)
     }
 }

@@ -241,7 +241,7 @@ impl<'a> Row<'a> {
         ];
         format!(
             "\nIn {}\n\n{}  After an exception it is {}.\n",
-            printable(&setup.name),
+            printable(&setup.title()),
             textwrap::indent(&tables.join("\n"), "  "),
             timeline.retries
         )

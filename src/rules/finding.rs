@@ -199,7 +199,9 @@ impl Finding {
 
     /// Takes in another sighting of the same finding.
     pub(super) fn absorb(&mut self, mut other: Finding) {
-        let strength = |finding: &Finding| (finding.severity, !finding.assumes_worker, finding.weight);
+        let strength = |finding: &Finding| {
+            (finding.severity, !finding.assumes_worker, finding.assumes_connection.is_none(), finding.weight)
+        };
         if strength(&other) > strength(self) {
             std::mem::swap(self, &mut other);
             std::mem::swap(&mut self.jobs, &mut other.jobs);

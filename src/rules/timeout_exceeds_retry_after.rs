@@ -10,7 +10,7 @@ fn check(app: &App, setup: &Setup, found: &mut Findings) {
         let (message, help) = match timeout {
             Seconds::ZERO => (
                 format!("a timeout of 0 is unlimited, but {name} is {limit}: {}", consequence(&race)),
-                format!("Set a timeout below {limit}, and raise {name} first if the job needs longer."),
+                format!("Set the timeout that the work really needs, and keep {name} above it."),
             ),
             _ if timeout < limit => continue,
             _ => (

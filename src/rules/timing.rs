@@ -97,7 +97,7 @@ impl Race<'_> {
                     && env.set_at.is_none()
                     && self.retry_after.at.written().is_some() =>
             {
-                format!("Raise retry_after of the {name} connection to {enough}")
+                format!("Raise retry_after to {enough} on the connection '{name}'")
             }
             Some(env) if env.rank == Rank::Example => {
                 format!("Set {}={enough} in production and in the example", env.name)
@@ -105,7 +105,7 @@ impl Race<'_> {
             Some(env) if self.retry_after.origin.literal.is_some() || self.retry_after.at.written().is_none() => {
                 format!("Set {}={enough}", env.name)
             }
-            _ => format!("Set retry_after of the {name} connection to {enough}"),
+            _ => format!("Set retry_after to {enough} on the connection '{name}'"),
         };
         format!("{raise}, which is above the longest timeout that it applies to.")
     }

@@ -9,7 +9,17 @@ const QUEUE_WIDTH: usize = 300;
 const WORKERS_AT: usize = 520;
 const WIDTH: usize = 900;
 
-pub fn figure(deployment: &Deployment) -> String {
+/// Deployments that look alike share a picture.
+pub fn figures(deployments: &[Deployment]) -> String {
+    let mut pictures: indexmap::IndexMap<String, Vec<String>> = indexmap::IndexMap::new();
+    deployments.iter().for_each(|deployment| pictures.entry(picture(deployment)).or_default().push(deployment.title()));
+    let figure = |(picture, titles): (String, Vec<String>)| {
+        format!("<figure><figcaption>In <b>{}</b></figcaption>{picture}</figure>\n", escape(&titles.join("; ")))
+    };
+    pictures.into_iter().map(figure).collect()
+}
+
+fn picture(deployment: &Deployment) -> String {
     let height = ROW * deployment.queues.len().max(deployment.workers.len()).max(1);
     let top = |index: usize, of: usize| (2 * index + 1) * height / (2 * of) - BOX_HEIGHT / 2;
     let (queues, workers) = (deployment.queues.len(), deployment.workers.len());
@@ -47,9 +57,8 @@ pub fn figure(deployment: &Deployment) -> String {
             &limits,
         );
     }
-    let title = escape(&deployment.title());
     format!(
-        "<figure><figcaption>Deployment <b>{title}</b></figcaption><svg viewBox=\"-1 0 {} {height}\" role=\"img\" aria-label=\"Queues and workers of {title}\">{shapes}</svg></figure>\n",
+        "<svg viewBox=\"-1 0 {} {height}\" role=\"img\" aria-label=\"Queues and the workers that read them\">{shapes}</svg>",
         WIDTH + 2
     )
 }

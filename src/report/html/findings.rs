@@ -74,10 +74,17 @@ fn card(report: &Report, item: &Item) -> String {
     format!(
         "<dl class=\"card {}\"><dt>Consequence</dt><dd class=\"message\">{}</dd><dt>Evidence</dt><dd>{}</dd><dt>Remedy</dt><dd>{}</dd>{jobs}</dl>\n",
         finding.severity.name(),
-        escape(&finding.message()),
+        escape(&sentence(&finding.message())),
         report.excerpts(item).iter().map(evidence).collect::<String>(),
         escape(&finding.help())
     )
+}
+
+/// A message that starts with a name keeps its spelling.
+fn sentence(message: &str) -> String {
+    let starts_plainly =
+        ["a ", "the ", "no ", "nothing ", "this ", "only "].iter().any(|word| message.starts_with(word));
+    if starts_plainly { format!("{}{}.", message[..1].to_uppercase(), &message[1..]) } else { format!("{message}.") }
 }
 
 fn evidence(excerpt: &Excerpt) -> String {

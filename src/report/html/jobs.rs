@@ -73,7 +73,7 @@ pub fn timelines(report: &Report, sheet: &Sheet) -> String {
     match shared.is_empty() {
         true => "<p class=\"muted\">No job's timeout, lock and retry_after are in the wrong order.</p>\n".to_string(),
         false => {
-            "<p class=\"muted\">From the start of an attempt. The timeout should come first.</p>\n".to_string()
+            "<p class=\"muted\">Each bar runs from the start of an attempt. In a safe setup, the timeout comes first.</p>\n".to_string()
                 + &shared.iter().map(picture).collect::<String>()
         }
     }

@@ -20,7 +20,7 @@ pub fn page(report: &Report) -> String {
     let (map, sheet) = (Map::new(&report.subjects), Sheet::all(&report.subjects));
     let sections = [
         ("findings", "Findings", findings::section(report)),
-        ("queues", "Queues and workers", map.deployments.iter().map(diagram::figure).collect()),
+        ("queues", "Queues and workers", diagram::figures(&map.deployments)),
         ("timelines", "Jobs at risk", jobs::timelines(report, &sheet)),
         ("jobs", "All jobs", jobs::table(report, &sheet)),
         ("limits", "Assumptions and limits", limits(report, &map)),
@@ -51,7 +51,7 @@ fn verdict(report: &Report) -> String {
     };
     let tiles = [
         ("error", count(errors, "error", "errors"), "proven by the files"),
-        ("warning", count(warnings, "warning", "warnings"), "need a crash, a race or one unseen fact"),
+        ("warning", count(warnings, "warning", "warnings"), "take a crash, a race or an unseen fact"),
         ("advice", format!("{advice} advice"), "good practice"),
     ];
     let tiles: String = tiles

@@ -24,10 +24,12 @@ pub struct Map {
 #[derive(Serialize)]
 pub(super) struct Deployment {
     pub name: Name,
+    #[serde(skip)]
+    title: String,
     app: String,
     pub default_connection: Shown,
     /// The default stands in for one that production cannot be using.
-    pub default_is_assumed: bool,
+    default_is_assumed: bool,
     cache: Shown,
     connections: Vec<ConnectionRow>,
     pub queues: Vec<Queue>,
@@ -137,6 +139,7 @@ impl Deployment {
         connections.dedup();
         Deployment {
             name: setup.name.clone(),
+            title: setup.title(),
             app: subject.folder(),
             default_connection: Shown::known(setup.default_connection()),
             default_is_assumed: setup.stand_in.is_some(),
@@ -148,10 +151,7 @@ impl Deployment {
     }
 
     pub fn title(&self) -> String {
-        let app = if self.app == "." { String::new() } else { format!(" (app {})", self.app) };
-        let assumed =
-            if self.default_is_assumed { format!(", if on {}", self.default_connection) } else { String::new() };
-        format!("{}{app}{assumed}", self.name)
+        if self.app == "." { self.title.clone() } else { format!("{} (app {})", self.title, self.app) }
     }
 }
 
