@@ -223,8 +223,8 @@ impl<'a> Row<'a> {
         ];
         let timeline = Timeline::of(run);
         let events = timeline.events.iter().map(|event| {
-            let bar =
-                "━".repeat((timeline.share(event) * 30.0) as usize) + if event.at.is_some() { "┫" } else { "▶" };
+            let bar = "━".repeat((timeline.share(event) * 30.0) as usize)
+                + if timeline.share(event) < 1.0 { "┫" } else { "▶" };
             [
                 event.name.to_string(),
                 event.when(),

@@ -61,11 +61,17 @@ impl Timeline {
         Timeline { events, retries: retries(run) }
     }
 
-    /// How far along a scale from 0 to 1 an event is.
+    /// How far along the scale an event is. 1 is off its end.
     pub fn share(&self, event: &Event) -> f64 {
-        let longest = self.events.iter().filter_map(|event| event.at).max().map_or(1.0, |at| at.0.max(1) as f64);
-        let room = if self.events.iter().any(|event| event.at.is_none()) { 0.8 } else { 1.0 };
-        event.at.map_or(1.0, |at| room * at.0 as f64 / longest)
+        // A far-off retry_after would squeeze the events that matter into a dot, so it runs off the scale.
+        let timeout = self.events.iter().find(|event| event.name == "timeout").and_then(|event| event.at);
+        let moments = self
+            .events
+            .iter()
+            .filter_map(|event| event.at)
+            .filter(|at| timeout.is_none_or(|timeout| at.0 / 10 < timeout.0));
+        let longest = moments.max().map_or(1.0, |at| at.0.max(1) as f64);
+        event.at.map_or(1.0, |at| (0.8 * at.0 as f64 / longest).min(1.0))
     }
 }
 

@@ -60,7 +60,7 @@ pub fn timelines(report: &Report, sheet: &Sheet) -> String {
         .sort_by_key(|timeline, _| !timeline.events.iter().any(|event| event.is_fault && event.name == "retry_after"));
     let picture = |(timeline, jobs): (&Timeline, &Vec<&str>)| {
         let bars = timeline.events.iter().map(|event| {
-            let class = format!("{}{}", if event.is_fault { "fault" } else { "" }, if event.at.is_none() { " endless" } else { "" });
+            let class = format!("{}{}", if event.is_fault { "fault" } else { "" }, if timeline.share(event) >= 1.0 { " endless" } else { "" });
             format!("<span>{}</span><span class=\"number\">{}</span><span><i class=\"{class}\" style=\"width:{:.1}%\"></i></span><span class=\"{class}\">{}</span>", event.name, event.when(), timeline.share(event) * 100.0, event.effect)
         });
         format!(

@@ -56,7 +56,12 @@ fn verdict(report: &Report) -> String {
     ];
     let tiles: String = tiles
         .iter()
-        .map(|(class, number, meaning)| format!("<div class=\"tile {class}\"><b>{number}</b>{meaning}</div>"))
+        .map(|(class, number, meaning)| {
+            format!(
+                "<div class=\"tile {}\"><b>{number}</b>{meaning}</div>",
+                if number.starts_with('0') { "" } else { class }
+            )
+        })
         .collect();
     format!(
         "<p class=\"verdict {class}\">{sentence}</p>\n<div class=\"tiles\">{tiles}</div>\n<p class=\"muted\">{}</p>\n",
