@@ -247,7 +247,15 @@ impl File<'_> {
         let prefix = artisan.map_or("php artisan ", |prefix| self.sources.slice(prefix));
         let is_balanced =
             !prefix.contains('\n') && ['"', '\''].iter().all(|quote| prefix.matches(*quote).count().is_multiple_of(2));
-        let text = format!("{}{lead}{prefix}{command}", self.line_end);
+        // Make starts a new shell, in its own folder, for each line.
+        let written = self.sources.slice(statement);
+        let change_of_folder = written
+            .split_inclusive("&& ")
+            .next()
+            .filter(|first| first.starts_with("cd ") && first.ends_with("&& "))
+            .filter(|_| crate::ops::is_makefile(self.sources.path(self.id)))
+            .unwrap_or("");
+        let text = format!("{}{lead}{change_of_folder}{prefix}{command}", self.line_end);
         (is_whole_line && is_balanced).then(|| Edit {
             at: Span { start: self.line(end).end, ..self.line(end) },
             text,

@@ -1,7 +1,7 @@
 //! What a deploy does to running workers.
 
 use super::App;
-use crate::ops::{Action, Deploy, Manager, Step};
+use crate::ops::{Action, Deploy, Manager, Step, names_web_server};
 use crate::source::{UNKNOWN, UNSET, path};
 use std::sync::Arc;
 
@@ -39,7 +39,8 @@ impl App {
         // A name that cannot be resolved may well be the worker's.
         let is_telling = name == "all"
             || ["queue", "worker", "horizon", "supervisor"].iter().any(|word| name.contains(word))
-            || name.contains([UNKNOWN, UNSET]);
+            || name.ends_with(".target")
+            || (name.contains([UNKNOWN, UNSET]) && !names_web_server(name));
         let stem = name.trim_end_matches(".service").split('@').next().unwrap_or(name);
         let mut keepers = self.setups.iter().flat_map(|setup| &setup.workers).flat_map(|worker| worker.keepers());
         is_telling
@@ -96,7 +97,8 @@ pub(super) fn rollouts(deploy: &Arc<Deploy>) -> Vec<Rollout> {
                     && !is_installer
             }
         };
-        (deploy.declared || (is_rollout && !is_first_install)).then(|| Rollout {
+        let is_development = has(&certain, &[Action::Development]) && !(fetches && deploy.for_production);
+        (deploy.declared || (is_rollout && !is_first_install && !is_development)).then(|| Rollout {
             deploy: deploy.clone(),
             steps: steps.into_iter().cloned().collect(),
             fetches: fetches || deploy.declared,

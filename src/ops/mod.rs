@@ -14,6 +14,7 @@ mod steps;
 pub use process::{Container, Deployment, Keeper, Launch, Manager, Program, Vapor};
 pub use recipes::NEEDLES;
 pub use repo::mentions_worker;
+pub use roles::names_web_server;
 pub use steps::{Action, Arm, Deploy, Step};
 
 use crate::laravel::Packages;
@@ -69,6 +70,7 @@ impl Operations {
             .with(site.declared.options.clone());
         repo.commands = recipes::artisan_commands(site);
         let env = env_files::base(&repo).under(&repo.declared);
+        repo.dotenv = env.clone();
         let mut deployments = containers::deployments(&repo, site.packages.name.as_deref());
         deployments.extend(managers::deployments(&repo));
         let (deploys, loose_workers) = recipes::deploys(&repo, site);
@@ -114,6 +116,10 @@ pub fn is_ops_file(path: &str) -> bool {
 
 pub fn is_ini_file(path: &str) -> bool {
     matches!(roles::role(path), Some(roles::Role::Ini | roles::Role::Unit))
+}
+
+pub fn is_makefile(path: &str) -> bool {
+    roles::role(path) == Some(roles::Role::Makefile)
 }
 
 /// Whether a command line starts a worker.

@@ -15,6 +15,8 @@ pub struct Repo<'a> {
     pub app: &'a str,
     /// Variables that the user declared.
     pub declared: Environment,
+    /// What the app's `.env` holds in production.
+    pub dotenv: Environment,
     /// The steps of the app's own Artisan commands.
     pub commands: FxHashMap<Name, Vec<(Action, Span)>>,
     /// Every ops file, with the reason if it is no part of production.
@@ -68,6 +70,7 @@ impl<'a> Repo<'a> {
             sources,
             app,
             declared,
+            dotenv: Environment::default(),
             commands: FxHashMap::default(),
             files,
             by_name,

@@ -41,6 +41,27 @@ const DEVELOPMENT_WORDS: &[&str] = &[
     "cypress",
 ];
 pub const PRODUCTION_WORDS: &[&str] = &["prod", "production", "live"];
+/// Services that do not run the app. The data stores come first.
+pub const INFRASTRUCTURE: &[&str] = &[
+    "db",
+    "database",
+    "mysql",
+    "mariadb",
+    "postgres",
+    "pgsql",
+    "redis",
+    "valkey",
+    "nginx",
+    "caddy",
+    "traefik",
+    "proxy",
+    "minio",
+    "meilisearch",
+    "soketi",
+    "node",
+    "frontend",
+    "memcached",
+];
 
 pub fn role(path: &str) -> Option<Role> {
     let name = file_name(path);
@@ -82,6 +103,8 @@ pub fn role(path: &str) -> Option<Role> {
             Role::Service
         }
         ("artisan" | "license" | "readme" | "", _) => return None,
+        // Jenkinsfile, justfile, CHANGELOG and their like are not shell.
+        (_, "") if stem.ends_with("file") || !name.contains(char::is_lowercase) => return None,
         (_, "") => Role::Script,
         _ => return None,
     })
@@ -96,8 +119,17 @@ pub fn names_worker(name: &str) -> bool {
     has_word(name, &["queue", "queues", "worker", "workers", "horizon"])
 }
 
+pub fn names_web_server(name: &str) -> bool {
+    has_word(name, &["fpm", "nginx", "apache", "apache2", "httpd", "caddy"])
+}
+
 pub fn names_development(name: &str) -> bool {
     has_word(&name.replace("usr/local", ""), DEVELOPMENT_WORDS)
+}
+
+/// Like [`names_development`], but `test-and-deploy` does both.
+pub fn names_development_task(name: &str) -> bool {
+    names_development(name) && !(has_word(name, &["and"]) && has_word(name, &["deploy"]))
 }
 
 /// Why a file is no part of production, if its path tells. `inside` is its path within the app, if it is there.
@@ -111,6 +143,7 @@ pub fn aside(path: &str, role: Role, inside: Option<&str>) -> Option<&'static st
         // A workflow named for its tests may deploy as well.
         Role::Workflow => has_word(file_name(path), &["dev", "development"]).then_some("development"),
         _ if names_development(path) || in_folder(&[".ci", ".circleci", ".husky"]) => Some("development or tests"),
+        Role::Compose if has_word(path, &["ci"]) => Some("development or tests"),
         Role::Script if ["post-merge", "post-checkout", "pre-commit", "pre-push"].contains(&file_name(path)) => {
             Some("a git hook for developers")
         }

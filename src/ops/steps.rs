@@ -18,6 +18,8 @@ pub enum Action {
     GenerateKey,
     /// `down`, which only a live app needs.
     Maintenance,
+    /// Sail, a test run or a wiped database, which are rare on a live host.
+    Development,
     OtherArtisan,
     QueueRestart,
     HorizonTerminate,

@@ -16,6 +16,8 @@ fn check(app: &App, setup: &Setup, found: &mut Findings) {
     let clear = app
         .deploys
         .iter()
+        .filter(|deploy| deploy.declared || deploy.for_production)
+        .chain(app.rollouts.iter().map(|rollout| &rollout.deploy))
         .flat_map(|deploy| &deploy.steps)
         .find(|step| step.action == Action::ClearCache && step.at.written().is_some());
     let when = if clear.is_some() { "each deploy clears the cache and so" } else { "cache:clear" };

@@ -1,15 +1,21 @@
 use super::{Findings, Rule, Severity};
 use crate::laravel::MiddlewareKind;
 use crate::model::{App, Run, Setup};
-use crate::ops::Action;
+use crate::ops::{Action, Launch, Manager};
 use crate::source::Span;
 
 pub static RULE: Rule = rule!("cache-not-shared", Error, check);
 
 fn check(app: &App, setup: &Setup, found: &mut Findings) {
-    let unshared_files = setup.containers.len() > 1
-        && setup.containers.iter().all(|container| !container.may_share_cache)
-        && setup.workers.iter().any(|worker| worker.launch.as_ref().is_some_and(|launch| launch.container.is_some()));
+    let is_replicated = |launch: &Launch| {
+        launch.keepers.first().is_some_and(|outermost| {
+            matches!(outermost.manager, Manager::Compose | Manager::Kubernetes) && outermost.processes > Some(1)
+        })
+    };
+    let unshared_files = setup.workers.iter().filter_map(|worker| worker.launch.as_deref()).any(|launch| {
+        launch.container.as_ref().is_some_and(|container| !container.may_share_cache)
+            && (setup.containers.len() > 1 || is_replicated(launch))
+    });
     let is_unshared = |driver: &str| matches!(driver, "array" | "null") || (driver == "file" && unshared_files);
     for cache in
         setup.views().into_iter().filter_map(|view| view.cache.as_ref()).filter(|cache| is_unshared(&cache.driver))
@@ -18,7 +24,7 @@ fn check(app: &App, setup: &Setup, found: &mut Findings) {
             .deploys
             .iter()
             .flat_map(|deploy| &deploy.steps)
-            .find(|step| step.action == Action::QueueRestart)
+            .find(|step| matches!(step.action, Action::QueueRestart | Action::Reload))
             .filter(|_| setup.run_per_route().next().is_some());
         let locks = setup
             .run_per_route()

@@ -24,8 +24,11 @@ fn check(app: &App, setup: &Setup, found: &mut Findings) {
             Some(zero) => Site::value(zero),
             None => Site::option(worker, "max-time", "maxTime"),
         };
+        // The workers of one file share a name, and are told apart by what runs them.
+        let runner = worker.keepers().last().filter(|keeper| !is_supervised && !keeper.name.is_empty());
+        let subject = runner.map_or(worker.name(), |keeper| &keeper.name);
         let finding =
-            RULE.at(worker.at, "no job limit and no time limit").says(message, help).about(worker.name()).by(worker);
+            RULE.at(worker.at, "no job limit and no time limit").says(message, help).about(subject).by(worker);
         found.add(finding.fixed_by(site.filter(|_| comes_back), Literal::Number(Seconds::HOUR.0)));
     }
 }

@@ -2,7 +2,7 @@ use super::image::{Build, Images};
 use super::{Service, deployment, placed, says_development};
 use crate::ops::format::Node;
 use crate::ops::repo::{Repo, mentions_app};
-use crate::ops::roles::{PRODUCTION_WORDS, Role, is_template, names_development};
+use crate::ops::roles::{PRODUCTION_WORDS, Role, is_template, names_development, names_worker};
 use crate::ops::shell::words;
 use crate::ops::{Container, Deployment, Keeper, Manager, env_files};
 use crate::source::{FileId, Layer, Rank, Seconds, Setting, Sourced, Text, Variable, path};
@@ -15,15 +15,26 @@ pub fn deployments(images: &Images) -> Vec<Deployment> {
         repo.role(*file).is_some_and(|(role, _)| role == Role::Compose) || looks_like_compose(repo.glance(*file))
     };
     let files: Vec<FileId> = repo.unclaimed(&[Role::Compose, Role::Yaml]).into_iter().filter(has_services).collect();
-    let parsed: Vec<(FileId, Node)> =
-        files.into_iter().inspect(|file| repo.claim(*file)).map(|file| (file, services(repo, file))).collect();
-    let is_overlay = |file: FileId, services: &Node| {
-        path::has_word(path::file_name(repo.path(file)), &["override"])
-            || services.entries().iter().any(|(_, service)| !service.any(&["image", "build"]).exists())
-    };
+    let mut parsed: Vec<(FileId, Node)> = files.iter().map(|file| (*file, services(repo, *file, 0))).collect();
+    parsed.retain(|(file, _)| !repo.is_claimed(*file));
+    files.iter().for_each(|file| repo.claim(*file));
     let is_base = |file: FileId| {
         path::words(path::file_name(repo.path(file)))
             .all(|word| ["docker", "compose", "yml", "yaml", "base", "common"].contains(&&*word))
+    };
+    // A worker's service that has no command here takes it from the base.
+    let leans_on_base = |file: FileId, name: &str, service: &Node| {
+        let bases = parsed.iter().filter(|(base, _)| is_base(*base) && repo.folder(*base) == repo.folder(file));
+        let has_command = |service: &Node| service.any(&["command", "entrypoint"]).exists();
+        names_worker(name)
+            && !has_command(service)
+            && bases.filter_map(|(_, services)| services.entry(name)).any(|(_, own)| has_command(own))
+    };
+    let is_overlay = |file: FileId, services: &Node| {
+        let is_partial = |(name, service): &(Text, Node)| {
+            !service.any(&["image", "build"]).exists() || leans_on_base(file, name, service)
+        };
+        path::has_word(path::file_name(repo.path(file)), &["override"]) || services.entries().iter().any(is_partial)
     };
     let says_production = |file: FileId| path::has_word(repo.path(file), PRODUCTION_WORDS);
     let mut found = Vec::new();
@@ -74,16 +85,17 @@ fn looks_like_compose(text: &str) -> bool {
         && text.lines().any(|line| line.trim_end() == "services:")
 }
 
-/// A file's services, with variables filled in and `extends` followed.
-fn services(repo: &Repo, file: FileId) -> Node {
+/// A file's services, with variables filled in and `extends` and `include` followed.
+fn services(repo: &Repo, file: FileId, depth: usize) -> Node {
     let read = |file: FileId| {
         let mut root = repo.yaml(file);
         let beside = env_files::named(repo, &path::join(repo.folder(file), ".env")).unwrap_or_default();
         let lookup = |name: &str| repo.declared.get(name).or(beside.get(name)).map(|variable| variable.value.clone());
         root.change_scalars(&|text| if text.contains('$') { words::interpolate(text, &lookup) } else { text.clone() });
-        root.get("services").clone()
+        root
     };
-    let own = read(file);
+    let root = read(file);
+    let own = root.get("services");
     let extended = |service: &Node| {
         let (mut layers, mut holder) = (vec![service.clone()], own.clone());
         while let Some(extends) =
@@ -92,7 +104,10 @@ fn services(repo: &Repo, file: FileId) -> Node {
             if let Some(other) =
                 extends.get("file").text().and_then(|other| repo.sources.find(&path::join(repo.folder(file), other)))
             {
-                holder = read(other);
+                if path::has_word(path::file_name(repo.path(other)), &["base", "common", "shared"]) && other != file {
+                    repo.claim(other);
+                }
+                holder = read(other).get("services").clone();
             }
             layers.push(
                 holder
@@ -106,14 +121,18 @@ fn services(repo: &Repo, file: FileId) -> Node {
             merged
         })
     };
-    Node::Map(
-        own.entries()
-            .iter()
-            .map(|(name, service)| {
-                (name.clone(), if service.get("extends").exists() { extended(service) } else { service.clone() })
-            })
-            .collect(),
-    )
+    let resolved = own.entries().iter().map(|(name, service)| {
+        (name.clone(), if service.get("extends").exists() { extended(service) } else { service.clone() })
+    });
+    let mut all = Node::Map(resolved.collect());
+    let included = root.get("include").items().iter().flat_map(|item| item.texts().chain(item.get("path").texts()));
+    for other in included.filter_map(|other| repo.sources.find(&path::join(repo.folder(file), other))).take(16) {
+        if depth < 2 && other != file {
+            repo.claim(other);
+            all.overlay(&services(repo, other, depth + 1), APPENDED);
+        }
+    }
+    all
 }
 
 fn project(images: &Images, file: FileId, all: &Node) -> Option<Deployment> {
@@ -196,7 +215,7 @@ fn command(node: &Node) -> Option<Vec<Text>> {
 
 fn service(images: &Images, file: FileId, name: &Text, node: &Node) -> Service {
     let (repo, at) = (images.repo, name.span());
-    let beside = |relative: &str| path::join(repo.folder(file), relative);
+    let beside = |relative: &str| path::join(repo.folder(at.written().map_or(file, |at| at.file)), relative);
     let deploy = node.get("deploy");
     // Swarm restarts a service unless told otherwise.
     let in_swarm = deploy.any(&["restart_policy", "update_config", "placement", "mode"]).exists()

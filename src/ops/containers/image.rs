@@ -2,7 +2,7 @@
 
 use super::{placed, through_shell};
 use crate::ops::env_files;
-use crate::ops::repo::{Repo, mentions_app};
+use crate::ops::repo::{Repo, mentions_app, mentions_worker};
 use crate::ops::roles::{PRODUCTION_WORDS, Role};
 use crate::ops::shell::{Scope, Shell, words};
 use crate::source::{FileId, Layer, Problem, Rank, Span, Text, Variable, path};
@@ -182,6 +182,9 @@ impl Reader<'_> {
                 .map_or(!crate::ops::roles::names_development(name), |target| target.eq_ignore_ascii_case(name))
         };
         let mut image = stages.into_iter().rev().find(|(name, _)| wanted(name))?.1;
+        // One that copies nothing in, and yet starts a worker, is built on the app's own image.
+        let line = Text::join(image.entrypoint.iter().chain(&image.command).flatten(), " ");
+        image.holds_app |= image.lacks_pcntl.is_none() && mentions_worker(&line);
         // The extension may come from a build argument or a script that the image runs.
         let uncommented =
             |text: &str| text.lines().any(|line| line.contains("pcntl") && !line.trim_start().starts_with('#'));

@@ -32,11 +32,16 @@ pub fn deployments(images: &Images) -> Vec<Deployment> {
             sets.entry(repo.folder(file)).or_default().extend(manifests(repo, file));
         }
     }
-    sets.into_iter()
-        .filter_map(|(folder, documents)| {
-            of_manifests(images, &format!("{}/", if folder.is_empty() { "." } else { folder }), &documents)
-        })
-        .collect()
+    // A folder that runs nothing lends its ConfigMaps and Secrets to the others, the nearest one winning.
+    let is_store = |document: &Node| matches!(document.get("kind").str(), "ConfigMap" | "Secret");
+    let (stores, runners): (Vec<_>, Vec<_>) = sets.iter().partition(|(_, documents)| documents.iter().all(is_store));
+    let deployment = |(folder, own): (&&str, &Vec<Node>)| {
+        let mut lent = stores.clone();
+        lent.sort_by_key(|(other, _)| other.split('/').zip(folder.split('/')).take_while(|(a, b)| a == b).count());
+        let documents: Vec<Node> = lent.into_iter().flat_map(|(_, documents)| documents).chain(own).cloned().collect();
+        of_manifests(images, &format!("{}/", if folder.is_empty() { "." } else { folder }), &documents)
+    };
+    runners.into_iter().filter_map(deployment).collect()
 }
 
 fn manifests(repo: &Repo, file: FileId) -> Vec<Node> {
@@ -44,7 +49,12 @@ fn manifests(repo: &Repo, file: FileId) -> Vec<Node> {
     // A pipeline fills in `{{ … }}` and `${…}` before it applies the file.
     let text = repo.text(file).substitute("{{", "}}", |_| Text::unknown());
     repo.documents(&text.substitute("${", "}", |name| {
-        if mentions_app(name) || !name.contains(':') { Text::unknown() } else { Text::plain(&format!("${{{name}}}")) }
+        let is_for_shell = text.contains(&format!("name: {name}")) || (name.contains(':') && !mentions_app(name));
+        if is_for_shell {
+            Text::join([&Text::plain("${"), &text.part(name), &Text::plain("}")], "")
+        } else {
+            Text::unknown()
+        }
     }))
 }
 
@@ -77,20 +87,31 @@ fn kustomize(repo: &Repo, file: FileId, depth: usize) -> Vec<Node> {
             entry("data", Node::Map(data.collect())),
         ])
     });
-    let patches = ["patches", "patchesStrategicMerge"].iter().flat_map(|key| root.get(key).items()).flat_map(|patch| {
-        let file = patch.text().or(patch.get("path").text()).and_then(|path| repo.sources.find(&beside(path)));
-        file.map_or_else(
-            || patch.get("patch").text().map(|inline| repo.documents(inline)).unwrap_or_default(),
-            |file| manifests(repo, file),
-        )
-    });
-    for patch in generated.chain(patches) {
-        match documents
-            .iter_mut()
-            .find(|own| ["kind", "metadata.name"].iter().all(|key| own.get(key).str() == patch.get(key).str()))
-        {
-            Some(own) => own.overlay(&patch, &[]),
-            None => documents.extend((patch.get("kind").str() == "ConfigMap").then_some(patch)),
+    let is_same = |own: &Node, other: &Node| {
+        ["kind", "metadata.name"].iter().all(|key| own.get(key).str() == other.get(key).str())
+    };
+    for map in generated {
+        match documents.iter_mut().find(|own| is_same(own, &map)) {
+            Some(own) => own.overlay(&map, &[]),
+            None => documents.push(map),
+        }
+    }
+    for listed in ["patches", "patchesStrategicMerge", "patchesJson6902"].iter().flat_map(|key| root.get(key).items()) {
+        let file = listed.text().or(listed.get("path").text()).and_then(|path| repo.sources.find(&beside(path)));
+        let inline = || listed.get("patch").text().map(|inline| repo.documents(inline)).unwrap_or_default();
+        let target = listed.get("target");
+        let is_targeted = |own: &Node| {
+            let fits = |wanted, key| target.get(wanted).text().is_none_or(|text| text.as_str() == own.get(key).str());
+            fits("kind", "kind") && fits("name", "metadata.name")
+        };
+        for patch in file.map_or_else(inline, |file| manifests(repo, file)) {
+            let applies = |own: &&mut Node| if target.exists() { is_targeted(own) } else { is_same(own, &patch) };
+            for own in documents.iter_mut().filter(applies) {
+                match &patch {
+                    Node::List(operations) => operations.iter().for_each(|operation| own.patch(operation)),
+                    _ => own.overlay(&patch, &[]),
+                }
+            }
         }
     }
     documents

@@ -7,7 +7,7 @@ mod kubernetes;
 mod platforms;
 
 use super::repo::Repo;
-use super::roles::{Role, names_worker};
+use super::roles::{INFRASTRUCTURE, Role, names_worker};
 use super::shell::{Scope, Shell};
 use super::{Action, Container, Deployment, Keeper, env_files, managers};
 use crate::source::{Environment, FileId, Layer, Text, path};
@@ -117,26 +117,6 @@ impl Service {
     }
 }
 
-const INFRASTRUCTURE: &[&str] = &[
-    "db",
-    "database",
-    "mysql",
-    "mariadb",
-    "postgres",
-    "pgsql",
-    "redis",
-    "valkey",
-    "nginx",
-    "caddy",
-    "traefik",
-    "proxy",
-    "minio",
-    "meilisearch",
-    "soketi",
-    "node",
-    "frontend",
-    "memcached",
-];
 const WEB: &[&str] = &["app", "web", "php", "fpm", "api", "backend", "octane", "laravel", "server", "website"];
 
 /// `None` if no service runs the app.

@@ -3,7 +3,7 @@
 use super::image::Images;
 use super::{Service, deployment, says_development, through_shell};
 use crate::ops::format::Node;
-use crate::ops::roles::Role;
+use crate::ops::roles::{Role, names_development};
 use crate::ops::{Container, Deployment, Keeper, Manager, Vapor};
 use crate::source::{Environment, FileId, Layer, Rank, Seconds, Setting, Sourced, Text, Variable, path};
 
@@ -129,7 +129,10 @@ fn render(images: &Images, root: &Node) -> Vec<Service> {
         }
         Some(service)
     };
-    root.get("services").items().iter().filter_map(read).collect()
+    let environments = root.get("projects").items().iter().flat_map(|project| project.get("environments").items());
+    let production = environments.filter(|environment| !names_development(environment.get("name").str()));
+    let holders = [root, root.get("ungrouped")].into_iter().chain(production);
+    holders.flat_map(|holder| holder.get("services").items()).filter_map(read).collect()
 }
 
 fn digital_ocean(images: &Images, root: &Node) -> Vec<Service> {

@@ -2,6 +2,8 @@
 
 use crate::source::{Layer, Problem, Rank, Text, Variable};
 
+const UNCLOSED: &str = "a quote is never closed";
+
 /// The variables, and the lines about queues that phpdotenv would refuse.
 pub fn parse(text: &Text, rank: Rank) -> (Layer, Vec<Problem>) {
     let (mut layer, mut problems) = (Layer::new(), Vec::new());
@@ -18,22 +20,30 @@ pub fn parse(text: &Text, rank: Rank) -> (Layer, Vec<Problem>) {
             written_name.strip_prefix("export").filter(|name| name.starts_with([' ', '\t'])).unwrap_or(written_name);
         let name = name.trim().trim_matches(['"', '\'']);
         let is_name = !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '.'));
+        let upper = written_name.to_ascii_uppercase();
+        let is_about_queues = ["QUEUE", "HORIZON", "RETRY_AFTER", "CACHE_"].iter().any(|word| upper.contains(word));
         let read = match line.contains('=') {
             _ if !is_name => Err("this line is not NAME=value"),
-            true => value(start[written_name.len() + 1..].trim_start_matches([' ', '\t'])),
+            true if is_placeholder(&line[written_name.len() + 1..]) => {
+                layer.extend([Variable::named(&text.part(name), Text::unknown(), rank)]);
+                continue;
+            }
+            // Compose and systemd, which read a deployment's files, take a value with spaces as it is.
+            true => value(start[written_name.len() + 1..].trim_start_matches([' ', '\t']), rank == Rank::Deployment),
             false => {
                 layer.remove(name);
                 continue;
             }
         };
-        let value = match read {
+        // Such a value has swallowed the lines below it, with their secrets.
+        let runs_on = |(value, ..): &(&str, bool, &str)| is_about_queues && value.contains('\n');
+        let value = match read.and_then(|read| if runs_on(&read) { Err(UNCLOSED) } else { Ok(read) }) {
             Ok((value, expands, after)) => {
                 rest = &after[after.find(['\n', '\r']).unwrap_or(after.len())..];
                 if expands { expand(&text.part(value), &layer) } else { text.part(value) }
             }
             Err(reason) => {
-                let upper = written_name.to_ascii_uppercase();
-                if ["QUEUE", "HORIZON", "RETRY_AFTER", "CACHE_"].iter().any(|word| upper.contains(word)) {
+                if is_about_queues {
                     problems.push(Problem::new(text.part(line).span(), reason));
                 }
                 Text::unknown()
@@ -44,8 +54,15 @@ pub fn parse(text: &Text, rank: Rank) -> (Layer, Vec<Problem>) {
     (layer, problems)
 }
 
+/// Whether a pipeline or a person is meant to fill in this value.
+fn is_placeholder(written: &str) -> bool {
+    let value = written.trim_start_matches([' ', '"', '\'']);
+    ["{{", "${{", "#{", "<", "%", "__"].iter().any(|opener| value.starts_with(opener))
+        || value.strip_prefix('$').is_some_and(|name| name.starts_with(char::is_uppercase))
+}
+
 /// The value at the start of `text`, whether it takes `${NAME}`, and what follows it.
-fn value(text: &str) -> Result<(&str, bool, &str), &'static str> {
+fn value(text: &str, takes_spaces: bool) -> Result<(&str, bool, &str), &'static str> {
     let line = &text[..text.find(['\n', '\r']).unwrap_or(text.len())];
     let (end, expands) = match text.as_bytes().first() {
         Some(b'\'') => (line[1..].find('\''), false),
@@ -60,14 +77,15 @@ fn value(text: &str) -> Result<(&str, bool, &str), &'static str> {
         }
         _ => {
             let bare = line.split('#').next().unwrap_or(line).trim_end();
-            return if bare.contains([' ', '\t']) {
+            let is_own = |word: &str| takes_spaces && (word.starts_with('-') || !word.contains('='));
+            return if !bare.split_whitespace().skip(1).all(is_own) {
                 Err("a value with spaces needs quotes")
             } else {
                 Ok((bare, true, &text[bare.len()..]))
             };
         }
     };
-    let end = end.ok_or("a quote is never closed")? + 1;
+    let end = end.ok_or(UNCLOSED)? + 1;
     Ok((&text[1..end], expands, &text[end + 1..]))
 }
 

@@ -154,6 +154,16 @@ impl Templates {
                     "",
                 )))
             }
+            ("join", [Some(separator), Some(list)]) => Some(Node::Scalar(Text::join(list.texts(), separator.str()))),
+            ("printf", [Some(Node::Scalar(format)), values @ ..]) => {
+                let mut pieces = format.split('%');
+                let mut text = format.part(pieces.next()?);
+                for (piece, value) in pieces.zip(values) {
+                    text.push(&print(value));
+                    text.push(&format.part(piece.strip_prefix(['s', 'd', 'v'])?));
+                }
+                Some(Node::Scalar(text))
+            }
             ("not" | "empty", [Some(value)]) => truth(!is_true(value)),
             ("eq" | "ne", [Some(a), Some(b)]) => truth((a.str() == b.str()) == (function == "eq")),
             ("and", _) => args.iter().find(|arg| arg.as_ref().is_some_and(|arg| !is_true(arg))).unwrap_or(last).clone(),

@@ -28,6 +28,11 @@ impl Section {
             .filter(move |(own, _)| own.as_str() == key || (self.dialect_ignores_case && own.eq_ignore_ascii_case(key)))
     }
 
+    /// Adds the entries of a file that amends this one.
+    pub fn amend(&mut self, other: Section) {
+        self.entries.extend(other.entries);
+    }
+
     pub fn get<'a>(&'a self, key: &'a str) -> Option<&'a Text> {
         self.all(key).last().map(|(_, value)| value)
     }

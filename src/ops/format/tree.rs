@@ -129,6 +129,29 @@ impl Node {
         }
     }
 
+    /// Applies one `add`, `replace` or `remove` of a JSON patch.
+    pub fn patch(&mut self, operation: &Node) {
+        let Some(path) = operation.get("path").text() else { return };
+        let (parents, last) = path.rsplit_once('/').unwrap_or_default();
+        let parent = parents.split('/').skip(1).try_fold(self, |node, key| match node {
+            Node::Map(entries) => entries.iter_mut().find(|(own, _)| own.as_str() == key).map(|(_, value)| value),
+            Node::List(items) => items.get_mut(key.parse::<usize>().ok()?),
+            _ => None,
+        });
+        let value = Some(operation.get("value").clone()).filter(Node::exists);
+        match (parent, operation.get("op").str()) {
+            (Some(Node::Map(entries)), "add" | "replace" | "remove") => {
+                entries.retain(|(own, _)| own.as_str() != last);
+                entries.extend(value.map(|value| (path.part(last), value)));
+            }
+            (Some(Node::List(items)), verb @ ("add" | "replace" | "remove")) => {
+                let at = last.parse().unwrap_or(usize::MAX).min(items.len());
+                items.splice(at..items.len().min(at + usize::from(verb != "add")), value);
+            }
+            _ => {}
+        }
+    }
+
     /// Lays `other` over this. Maps merge by key and lists of named maps by name; the lists under the keys in
     /// `appended` grow, and anything else is replaced.
     pub fn overlay(&mut self, other: &Node, appended: &[&str]) {

@@ -13,8 +13,10 @@ pub fn run(shell: &mut Shell, text: &Text) {
             let mut command = (0..fields)
                 .fold(line, |rest, _| rest.split_once(char::is_whitespace).map_or("", |(_, rest)| rest.trim_start()));
             // System crontabs name a user first.
-            if let Some(("root" | "www-data" | "forge" | "deploy" | "nginx" | "apache" | "app", rest)) =
-                command.split_once(char::is_whitespace)
+            if let Some((first, rest)) = command.split_once(char::is_whitespace)
+                && first.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_'))
+                && !matches!(first, "if" | "for" | "while" | "test" | "export" | "source")
+                && !shell.is_program(&text.part(first))
             {
                 command = rest;
             }

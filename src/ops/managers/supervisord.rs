@@ -5,12 +5,15 @@ use crate::ops::shell::{Shell, words};
 use crate::ops::{Keeper, Manager};
 use crate::source::{FileId, Seconds, Setting, Text, path};
 
-/// The `supervisord` command, with the argument of `-c`.
-pub fn start(shell: &mut Shell, config: Option<&Text>) {
+/// The `supervisord` command.
+pub fn start(shell: &mut Shell, args: &[Text]) {
     if shell.scope.container.is_none() {
         return;
     }
-    match config.and_then(|config| shell.resolve(config)) {
+    // No other option or value names an INI file.
+    let is_config = |file: &FileId| shell.repo.role(*file).is_some_and(|(role, _)| role == Role::Ini);
+    let value = |arg: &Text| arg.part(arg.rsplit('=').next().unwrap_or(arg));
+    match args.iter().filter_map(|arg| shell.resolve(&value(arg))).find(is_config) {
         Some(file) => super::start_claimed(shell, file),
         None => super::start_copied(shell, Role::Ini),
     }
@@ -59,11 +62,16 @@ fn include(shell: &mut Shell, pattern: &str) {
     files.into_iter().for_each(|file| super::start_claimed(shell, file));
 }
 
-/// `%(ENV_NAME)s`
+/// `%(ENV_NAME)s`, `%(process_num)02d`
 fn expand(shell: &Shell, text: &Text) -> Text {
-    text.substitute("%(", ")s", |name| {
-        name.strip_prefix("ENV_").and_then(|name| shell.lookup(name)).unwrap_or_else(Text::unknown)
-    })
+    let mut pieces = text.split("%(");
+    let mut expanded = text.part(pieces.next().unwrap_or_default());
+    for piece in pieces {
+        let (name, format) = piece.split_once(')').unwrap_or(("", piece));
+        expanded.push(&name.strip_prefix("ENV_").and_then(|name| shell.lookup(name)).unwrap_or_else(Text::unknown));
+        expanded.push(&text.part(format.split_once(['s', 'd']).map_or(format, |(_, rest)| rest)));
+    }
+    expanded
 }
 
 fn set_environment(shell: &mut Shell, section: &Section) {
@@ -74,7 +82,13 @@ fn set_environment(shell: &mut Shell, section: &Section) {
         c == ',' && quote.is_none()
     };
     for (name, value) in list.split(ends_pair).filter_map(|pair| pair.split_once('=')) {
-        shell.scope.export(&list.part(name.trim()), list.part(value.trim().trim_matches(['"', '\''])));
+        // Where a comma is missing, the next pair must not become part of this value.
+        let value = value.trim_start();
+        let value = match value.chars().next() {
+            Some(quote @ ('"' | '\'')) => value[1..].split_once(quote).map(|(inside, _)| inside),
+            _ => value.split(char::is_whitespace).next(),
+        };
+        shell.scope.export(&list.part(name.trim()), value.map_or_else(Text::unknown, |value| list.part(value)));
     }
 }
 

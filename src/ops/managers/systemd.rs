@@ -5,13 +5,22 @@ use crate::ops::{Keeper, Manager, env_files};
 use crate::source::{FileId, Seconds, Setting, Text, UNKNOWN, path};
 
 pub fn run(shell: &mut Shell, text: &Text, file: FileId, is_whole_file: bool) {
+    let repo = shell.repo;
+    if repo.folder(file).ends_with(".service.d") {
+        return;
+    }
     let (sections, problem) = ini::parse(text, Dialect::Systemd);
     problem
         .filter(|_| is_whole_file && mentions_worker(text))
         .into_iter()
         .for_each(|problem| shell.repo.report(problem));
-    for section in sections.iter().filter(|section| section.name.as_str() == "Service") {
-        shell.child(|shell| service(shell, section, file));
+    let is_service = |section: &Section| section.name.as_str() == "Service";
+    for mut section in sections.into_iter().filter(is_service) {
+        for (drop_in, _) in repo.sources.starting_with(&format!("{}.d/", repo.path(file))) {
+            let (amendments, _) = ini::parse(&repo.text(drop_in), Dialect::Systemd);
+            amendments.into_iter().filter(is_service).for_each(|amendment| section.amend(amendment));
+        }
+        shell.child(|shell| service(shell, &section, file));
     }
 }
 

@@ -2,7 +2,7 @@ use super::{Run, run_alone};
 use crate::ops::Action;
 use crate::ops::format::Node;
 use crate::ops::repo::Repo;
-use crate::ops::shell::Shell;
+use crate::ops::shell::{Shell, holds_data};
 use crate::source::{FileId, Span, Text, path};
 
 pub(super) fn playbook<'r>(repo: &'r Repo<'r>, file: FileId) -> Option<Run> {
@@ -36,8 +36,10 @@ struct Play {
     notified: Vec<String>,
 }
 
-fn without_templates(text: &Text) -> Text {
-    text.substitute("{%", "%}", |_| Text::default()).substitute("{{", "}}", |_| Text::unknown())
+fn without_templates(text: &Text, item: Option<&Text>) -> Text {
+    let value = |name: &str| item.filter(|_| name.trim() == "item").cloned().unwrap_or_else(Text::unknown);
+    let text = text.substitute("{%", "%}", |_| Text::default()).substitute("{{", "}}", value);
+    text.substitute("{{", "}}", |_| Text::unknown())
 }
 
 impl Play {
@@ -86,11 +88,7 @@ impl Play {
             for (module, options) in task.entries() {
                 for item in looped.iter().copied().map(Some).chain(looped.is_empty().then_some(None)) {
                     let mut options = options.clone();
-                    options.change_scalars(&|text| {
-                        without_templates(
-                            &text.substitute("{{ item", "}}", |_| item.cloned().unwrap_or_else(Text::unknown)),
-                        )
-                    });
+                    options.change_scalars(&|text| without_templates(text, item));
                     shell.child(|shell| {
                         shell.scope.on_runner = task.get("delegate_to").str() == "localhost";
                         self.module(shell, module, &options, file);
@@ -127,6 +125,9 @@ impl Play {
                 None => shell.exec(&options.get("argv").texts().cloned().collect::<Vec<_>>()),
             },
             "git" | "synchronize" => shell.step(Action::Fetch, at),
+            "unarchive" if !option("src").contains("://") && !holds_data(option("dest")) => {
+                shell.step(Action::Fetch, at)
+            }
             "composer" => shell.step(Action::Install, at),
             "file"
                 if option("state") == "link"
@@ -135,11 +136,14 @@ impl Play {
                 shell.step(Action::Switch, at)
             }
             "deploy_helper" if option("state") == "finalize" => shell.step(Action::Switch, at),
-            "supervisorctl" | "service" | "systemd" | "systemd_service"
-                if matches!(option("state"), "restarted" | "reloaded" | "signalled") =>
-            {
-                let name = Text::plain(option("name"));
-                shell.step(name.known().map_or(Action::RestartAll, |name| Action::RestartService(name.into())), at);
+            "supervisorctl" | "service" | "systemd" | "systemd_service" => {
+                let restart = Action::RestartService(option("name").into());
+                let was_stopped = shell.trace.steps.iter().any(|step| step.action == restart);
+                match option("state") {
+                    "restarted" | "reloaded" | "signalled" | "stopped" => shell.step(restart, at),
+                    "started" if was_stopped => shell.step(restart, at),
+                    _ => {}
+                }
             }
             "docker_compose" | "docker_compose_v2" | "docker_container" | "docker_stack" | "k8s" | "reboot" => {
                 shell.step(Action::ReplaceContainers, at)

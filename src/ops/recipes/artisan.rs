@@ -54,14 +54,15 @@ fn steps<'a>(function: &'a Function, class: Option<&'a Class>, entered: &mut Vec
                 .as_class_name()
                 .is_some_and(|class| class.ends_with("RestartCommand"))
                 .then_some(Action::QueueRestart);
-            found.extend(
-                command
-                    .as_str()
-                    .and_then(|line| line.split_whitespace().next())
-                    .map(action_of)
-                    .or(by_class)
-                    .map(|action| (action, command.span)),
-            );
+            // A name that is worked out at run time may be any command's.
+            let unresolved = command.as_class_name().is_none().then_some(Action::Unseen);
+            let named = command.as_str().and_then(|line| line.split_whitespace().next()).map(action_of);
+            found.extend(named.or(by_class).or(unresolved).map(|action| (action, command.span)));
+        }
+        ("run" | "exec" | "shell_exec" | "system" | "passthru", Some(line)) if !call.is_on_own_class() => {
+            let after_artisan = line.as_str().into_iter().flat_map(|line| line.split("artisan ").skip(1));
+            let commands = after_artisan.filter_map(|rest| rest.split_whitespace().next());
+            found.extend(commands.map(|command| (action_of(command), line.span.point())));
         }
         _ if call.is_on_own_class() && !entered.contains(&&call.name) => {
             let method = class.into_iter().flat_map(|class| &class.methods).find(|method| method.name == call.name);

@@ -62,9 +62,10 @@ fn script(shell: &mut Shell, all: &[(Text, Vec<Text>)], name: &str) {
 
 /// The `composer` command.
 pub fn run(shell: &mut Shell, program: &Text, args: &[Text]) {
-    let mut operands = args.iter().filter(|arg| !arg.starts_with('-'));
+    let is_folder = |at: usize| at > 0 && matches!(args[at - 1].as_str(), "-d" | "--working-dir");
+    let mut operands = (0..args.len()).filter(|at| !args[*at].starts_with('-') && !is_folder(*at)).map(|at| &args[at]);
     let Some(subcommand) = operands.next() else { return };
-    let name = match subcommand.as_str() {
+    let names = match subcommand.as_str() {
         verb @ ("install" | "i" | "update") => {
             let first = shell.trace.steps.len();
             shell.step(Action::Install, program.span().through(subcommand.span()));
@@ -74,15 +75,16 @@ pub fn run(shell: &mut Shell, program: &Text, args: &[Text]) {
             if args.iter().any(|arg| arg.as_str() == "--no-scripts") {
                 return;
             }
-            if verb == "update" { "post-update-cmd" } else { "post-install-cmd" }
+            vec!["post-autoload-dump", if verb == "update" { "post-update-cmd" } else { "post-install-cmd" }]
         }
-        "run" | "run-script" => operands.next().map_or("", Text::as_str),
-        name => name,
+        "run" | "run-script" => operands.take(1).map(Text::as_str).collect(),
+        name => vec![name],
     };
     // A script may start development workers, which are not this deployment's.
     let launches = shell.trace.launches.len();
-    script(shell, &read(shell.repo), name);
-    if name == "dev" {
+    let all = read(shell.repo);
+    names.iter().for_each(|name| script(shell, &all, name));
+    if names == ["dev"] {
         shell.trace.launches.truncate(launches);
     }
 }

@@ -49,6 +49,7 @@ const GROUPS: &[(&str, &[&str])] = &[
 #[derive(Default)]
 struct Recipe {
     tasks: FxHashMap<String, Vec<Part>>,
+    settings: FxHashMap<String, Text>,
     /// Whether it runs after, the task it is hooked on, and what it runs.
     hooks: Vec<(bool, String, Vec<Part>)>,
     /// Where the Laravel recipe is imported.
@@ -98,6 +99,7 @@ impl Recipe {
         };
         let name = call.first_arg().map(|name| string(name, repo)).unwrap_or_default();
         match (call.name.as_str(), call.args.get(1)) {
+            ("set", Some(value)) => _ = self.settings.insert(name.to_string(), string(&value.value, repo)),
             ("import", _) => self.import(&name),
             ("task", Some(body)) => _ = self.tasks.insert(name.to_string(), parts(&body.value, repo, true)),
             (when @ ("after" | "before"), Some(body)) => {
@@ -110,10 +112,11 @@ impl Recipe {
     fn read_yaml(&mut self, root: &Node) {
         root.get("import").texts().for_each(|path| self.import(path));
         let parts = |steps: &Node| {
-            let part = |step: &Node| {
-                step.text().cloned().map(Part::Task).or_else(|| step.get("run").text().cloned().map(Part::Command))
-            };
-            steps.items().iter().filter_map(part).collect::<Vec<_>>()
+            let parts = steps.items().iter().flat_map(|step| {
+                let commands = step.any(&["run", "script"]).texts().cloned().map(Part::Command);
+                step.text().cloned().map(Part::Task).into_iter().chain(commands)
+            });
+            parts.collect::<Vec<_>>()
         };
         self.tasks.extend(root.get("tasks").entries().iter().map(|(name, steps)| (name.to_string(), parts(steps))));
         for when in ["before", "after"] {
@@ -124,16 +127,18 @@ impl Recipe {
     }
 
     fn run(&self, shell: &mut Shell, parts: &[Part]) {
-        let placeholder = |name: &str| {
-            name.trim()
-                .strip_prefix("bin/")
-                .map_or_else(|| Text::plain(&format!("/{}", name.trim().trim_end_matches("_path"))), Text::plain)
+        let placeholder = |name: &str| match (name.trim().strip_prefix("bin/"), name.trim().strip_suffix("_path")) {
+            (Some(program), _) => Text::plain(program),
+            (_, Some(folder)) => Text::plain(&format!("/{folder}")),
+            _ => self.settings.get(name.trim()).cloned().unwrap_or_else(Text::unknown),
         };
         for part in parts {
             match part {
                 Part::Task(name) => self.task(shell, name, name.span()),
                 Part::Command(command) => {
-                    shell.child(|shell| shell.script(&command.substitute("{{", "}}", placeholder)))
+                    // A setting may hold placeholders of its own.
+                    let command = command.substitute("{{", "}}", placeholder).substitute("{{", "}}", placeholder);
+                    shell.child(|shell| shell.script(&command))
                 }
             }
         }

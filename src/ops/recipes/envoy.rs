@@ -39,6 +39,22 @@ pub(super) fn stories<'r>(repo: &'r Repo<'r>, file: FileId) -> Vec<Run> {
             None => tasks.last_mut().filter(|_| open).into_iter().for_each(|task| task.lines.push(text.part(line))),
         }
     }
+    // With no other server, the machine that runs Envoy is the host.
+    if tasks.iter().all(|task| task.is_local || task.is_story) {
+        tasks.iter_mut().for_each(|task| task.is_local = false);
+    }
+    // Of a variable's value little is known, but enough to spot the link to the live release.
+    let placeholder = |expression: &str| {
+        let is_set_to_current = |line: &str| {
+            line.split_once('=')
+                .is_some_and(|(name, value)| name.trim() == expression.trim() && value.contains("/current"))
+        };
+        let is_current = expression.to_ascii_lowercase().contains("current") || text.lines().any(is_set_to_current);
+        Text::join([&Text::unknown(), &Text::plain(if is_current { "/current" } else { "" })], "")
+    };
+    for line in tasks.iter_mut().flat_map(|task| &mut task.lines) {
+        *line = line.substitute("{{", "}}", placeholder).substitute("{!!", "!!}", placeholder);
+    }
     let label = |name: &str| format!("{} {name}", repo.path(file));
     let alone = |task: &Task| {
         run_alone(repo, label(&task.name), task.name.span(), |shell| {
@@ -54,21 +70,11 @@ pub(super) fn stories<'r>(repo: &'r Repo<'r>, file: FileId) -> Vec<Run> {
 
 fn run(shell: &mut Shell, tasks: &[Task], name: &str, label: &dyn Fn(&str) -> String) {
     let Some(task) = tasks.iter().find(|task| task.name.as_str() == name) else { return };
-    // Of a variable's value only the name is known, which is enough to spot the link to the live release.
-    let placeholder = |expression: &str| {
-        Text::join(
-            [
-                &Text::unknown(),
-                &Text::plain(if expression.to_ascii_lowercase().contains("current") { "/current" } else { "" }),
-            ],
-            "",
-        )
-    };
     shell.enter(label(name), |shell| match task.is_story {
         true => task.lines.iter().for_each(|line| run(shell, tasks, line.trim(), label)),
         false => shell.child(|shell| {
             (shell.scope.on_runner, shell.scope.remote) = (task.is_local, !task.is_local);
-            shell.script(&Text::join(&task.lines, "\n").substitute("{{", "}}", placeholder));
+            shell.script(&Text::join(&task.lines, "\n").substitute("{{", "}}", |_| Text::unknown()));
         }),
     });
 }

@@ -11,7 +11,7 @@ pub mod make;
 pub use artisan::{NEEDLES, commands as artisan_commands};
 
 use super::repo::{Repo, mentions_app};
-use super::roles::{Role, names_development};
+use super::roles::{Role, names_development_task};
 use super::shell::{Scope, Shell, Trace, is_shell};
 use super::{Action, Deploy, Deployment, Manager, Site};
 use crate::source::{FileId, Span, path};
@@ -35,7 +35,7 @@ fn run_alone<'r>(repo: &'r Repo<'r>, name: String, at: Span, body: impl FnOnce(&
 /// The deploys, and the workers that scripts start with no manager in sight.
 pub fn deploys<'r>(repo: &'r Repo<'r>, site: &Site) -> (Vec<Deploy>, Vec<Deployment>) {
     let script =
-        |file: FileId| run_alone(repo, repo.path(file).to_string(), Span::start_of(file), |shell| shell.source(file));
+        |file: FileId| run_alone(repo, repo.path(file).to_string(), Span::start_of(file), |shell| shell.run_file(file));
     let declared = &site.declared.deploy_scripts;
     let mut runs: Vec<Run> = declared
         .iter()
@@ -63,7 +63,7 @@ pub fn deploys<'r>(repo: &'r Repo<'r>, site: &Site) -> (Vec<Deploy>, Vec<Deploym
     for mut run in runs {
         let is_declared = declared.contains(&run.at.file);
         let task = run.name.split_once(' ').map_or("", |(_, task)| task);
-        if !is_declared && (called.contains(&run.name) || names_development(task)) {
+        if !is_declared && (called.contains(&run.name) || names_development_task(task)) {
             if !called.contains(&run.name) && !run.trace.launches.is_empty() {
                 repo.set_aside.borrow_mut().push((run.at.file, "its worker is in a task for developers"));
             }

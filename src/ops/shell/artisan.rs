@@ -15,6 +15,7 @@ pub fn action_of(command: &str) -> Action {
         "cache:clear" | "optimize:clear" => Action::ClearCache,
         "down" => Action::Maintenance,
         "key:generate" => Action::GenerateKey,
+        "migrate:fresh" | "migrate:refresh" | "test" | "dusk" => Action::Development,
         _ => Action::OtherArtisan,
     }
 }

@@ -18,6 +18,8 @@ pub fn test(words: &[Text]) -> Option<bool> {
         ["-z", word] => word.is_empty(),
         [left, "=" | "==" | "-eq", right] => matches_wildcard(right, left),
         [left, "!=" | "-ne", right] => !matches_wildcard(right, left),
+        [left, "-gt", right] | [right, "-lt", left] => left.parse::<i64>().ok()? > right.parse().ok()?,
+        [left, "-ge", right] | [right, "-le", left] => left.parse::<i64>().ok()? >= right.parse().ok()?,
         _ => return None,
     };
     Some(holds != negated)

@@ -2,12 +2,15 @@
 
 mod artisan;
 mod condition;
+mod delivery;
 mod programs;
+mod restarts;
 mod run;
 mod syntax;
 pub mod words;
 
 pub use artisan::action_of;
+pub use delivery::holds_data;
 pub use programs::is_shell;
 pub use run::{Scope, Shell, Trace};
 pub use syntax::Script;

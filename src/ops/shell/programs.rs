@@ -3,16 +3,15 @@
 use super::Shell;
 use super::syntax::Input;
 use super::words::assignment;
-use crate::ops::repo::mentions_worker;
 use crate::ops::roles::Role;
-use crate::ops::{Action, managers, recipes};
+use crate::ops::{Action, Program, managers, recipes};
 use crate::source::path::{file_name, has_word};
-use crate::source::{FileId, Span, Text};
+use crate::source::{FileId, Text};
 
 /// These only look at their arguments, or print them.
 const INERT: &[&str] = &[
     "echo", "printf", "grep", "pgrep", "ps", "cat", "sed", "awk", "chmod", "chown", "ls", "rm", "mkdir", "touch", "cd",
-    "tee", "alias", "which", "curl", "logger", "read", "trap", "crontab",
+    "tee", "alias", "which", "curl", "logger", "read", "crontab",
 ];
 /// These run the rest of their line.
 const WRAPPERS: &[&str] = &[
@@ -39,6 +38,7 @@ const WRAPPERS: &[&str] = &[
     "tini",
     "dumb-init",
     "sshpass",
+    "xargs",
     "docker-php-entrypoint",
 ];
 const TOOLS: &[&str] = &[
@@ -66,6 +66,14 @@ const TOOLS: &[&str] = &[
     "supervisorctl",
     "systemctl",
     "service",
+    "rc-service",
+    "sv",
+    "s6-svc",
+    "monit",
+    "pm2",
+    "kill",
+    "tar",
+    "unzip",
     "pkill",
     "killall",
     "reboot",
@@ -76,17 +84,17 @@ const TOOLS: &[&str] = &[
 /// The options of `ssh` that take a value.
 const SSH_OPTIONS: &str = "BbcDEeFIiJLlmOoPpRSWw";
 
-fn is_php(program: &str) -> bool {
+pub(super) fn is_php(program: &str) -> bool {
     program.strip_prefix("php").is_some_and(|version| {
         version.trim_end_matches("-cli").bytes().all(|byte| byte.is_ascii_digit() || byte == b'.')
     }) || matches!(program, "frankenphp" | "@php")
 }
 
-fn operands(args: &[Text]) -> impl DoubleEndedIterator<Item = &Text> {
+pub(super) fn operands(args: &[Text]) -> impl DoubleEndedIterator<Item = &Text> {
     args.iter().filter(|arg| !arg.starts_with('-'))
 }
 
-fn has(args: &[Text], wanted: &[&str]) -> bool {
+pub(super) fn has(args: &[Text], wanted: &[&str]) -> bool {
     args.iter().any(|arg| wanted.contains(&arg.as_str()))
 }
 
@@ -102,6 +110,7 @@ impl Shell<'_> {
     /// Runs a command that is already split into words.
     pub fn exec(&mut self, words: &[Text]) {
         self.line = words.iter().find_map(|word| word.span().written()).unwrap_or(self.line).point();
+        self.written.clear();
         self.child(|shell| shell.program(words, None));
     }
 
@@ -122,13 +131,8 @@ impl Shell<'_> {
             "ssh" => self.ssh(args, input),
             "git" => self.git(first, args),
             "rsync" | "scp" => self.copy(first, args),
-            "ln" | "mv"
-                if operands(args)
-                    .next_back()
-                    .is_some_and(|link| matches!(file_name(link.trim_end_matches('/')), "current" | "live")) =>
-            {
-                self.step(Action::Switch, first.span())
-            }
+            "tar" | "unzip" => self.unpack(first, args),
+            "ln" | "mv" if self.moves_live_link(args) => self.step(Action::Switch, first.span()),
             "cp" | "mv" if operands(args).next_back().is_some_and(|target| file_name(target) == ".env") => {
                 self.trace.dotenv = subcommand.cloned()
             }
@@ -137,16 +141,17 @@ impl Shell<'_> {
                 self.step(Action::ReplaceContainers, at)
             }
             "dep" | "deployer" | "envoy" | "ansible-playbook" => self.step(Action::Unseen, first.span()),
-            "supervisorctl" | "systemctl" | "service" | "rc-service" | "sv" | "pm2" => self.services(first, args),
-            "pkill" | "killall"
-                if args.iter().any(|arg| has_word(arg, &["queue", "horizon", "artisan"]) || is_php(arg)) =>
-            {
-                self.step(Action::RestartAll, first.span())
+            "supervisorctl" | "systemctl" | "service" | "rc-service" | "sv" | "pm2" | "monit" => {
+                self.services(first, args)
             }
+            "s6-svc" => self.restart_named(operands(args).collect(), first.span()),
+            _ if first.starts_with("/etc/init.d/") => self.restart_named(vec![first], first.span()),
+            "kill" | "pkill" | "killall" => self.kill(first, args),
+            "sail" | "phpunit" | "pest" | "paratest" => self.step(Action::Development, first.span()),
             "reboot" | "RESTART_QUEUES" => self.step(Action::RestartAll, first.span()),
             "CREATE_RELEASE" => self.step(Action::Clone, first.span()),
             "ACTIVATE_RELEASE" => self.step(Action::Switch, first.span()),
-            "supervisord" => managers::supervisord::start(self, command_string(args).map(|(path, _)| path)),
+            "supervisord" => managers::supervisord::start(self, args),
             "cron" | "crond" | "supercronic" => managers::start_copied(self, Role::Crontab),
             "init" | "s6-svscan" | "runsvdir" | "my_init" => managers::start_copied(self, Role::Service),
             _ => self.other(words),
@@ -157,11 +162,18 @@ impl Shell<'_> {
         let (first, args) = (&words[0], &words[1..]);
         let artisan = words.iter().position(|word| file_name(word) == "artisan");
         let looks_like_artisan = |word: &Text| {
-            word.starts_with("queue:") || word.starts_with("horizon") || super::action_of(word) != Action::OtherArtisan
+            word.starts_with("queue:")
+                || word.starts_with("horizon")
+                || !matches!(super::action_of(word), Action::OtherArtisan | Action::Development)
         };
         match (self.resolve(first), artisan) {
             (Some(file), _) => self.call(file, args),
             (None, Some(position)) => self.artisan(&words[position + 1..]),
+            // The entrypoint of an image that cannot be seen supplies `php artisan`.
+            _ if first.contains(':') && Program::named(first).is_some() && self.scope.container.is_some() => {
+                self.artisan(words)
+            }
+            _ if first.contains("vendor/bin/") || first.contains("node_modules/") => {}
             _ if first.known().is_none() && args.first().is_some_and(looks_like_artisan) => self.artisan(args),
             _ if first.known().is_none() && has(args, &["--no-dev"]) => recipes::composer::run(self, first, args),
             _ if first.known().is_none() || first.ends_with(".sh") || first.starts_with("./") => {
@@ -178,26 +190,33 @@ impl Shell<'_> {
             return self.step(Action::Unseen, self.line);
         }
         self.scope.args = Some(args.to_vec());
-        self.source(file);
+        let (launches, steps) = (self.trace.launches.len(), self.trace.steps.len());
+        self.run_file(file);
+        // A wrapper that could not be followed, such as one that waits for a port, ends by running its arguments.
+        let is_lost = self.trace.launches.len() == launches
+            && self.trace.steps.iter().skip(steps).any(|step| step.action == Action::Unseen);
+        if let Some(artisan) = args.iter().position(|arg| file_name(arg) == "artisan").filter(|_| is_lost) {
+            self.artisan(&args[artisan + 1..]);
+        }
+    }
+
+    pub fn is_program(&self, word: &Text) -> bool {
+        let name = file_name(word);
+        [TOOLS, WRAPPERS, INERT].iter().any(|names| names.contains(&name))
+            || is_php(name)
+            || word.ends_with(".sh")
+            || word.starts_with("/etc/init.d/")
+            || self.resolve(word).is_some()
     }
 
     fn wrapped(&mut self, wrapper: &Text, args: &[Text], input: Option<&Input>) {
-        let is_program = |word: &Text| {
-            let name = file_name(word);
-            TOOLS.contains(&name)
-                || WRAPPERS.contains(&name)
-                || INERT.contains(&name)
-                || is_php(name)
-                || word.ends_with(".sh")
-                || self.resolve(word).is_some()
-        };
         let is_option_value =
             |position: usize| position > 0 && matches!(args[position - 1].as_str(), "-s" | "--shell" | "-u");
         let start = (0..args.len()).find(|position| {
             !is_option_value(*position)
                 && assignment(&args[*position]).is_none()
                 && !args[*position].contains(' ')
-                && is_program(&args[*position])
+                && self.is_program(&args[*position])
         });
         let (own, rest) = args.split_at(start.unwrap_or(args.len()));
         own.iter().filter_map(assignment).for_each(|(name, value)| self.scope.export(&name, value));
@@ -268,83 +287,11 @@ impl Shell<'_> {
         });
         let command = &args[positions.nth(usize::from(next.is_some())).unwrap_or(args.len())..];
         (self.scope.remote, self.scope.on_runner) = (true, false);
-        if input.is_some() && (command.is_empty() || command[0].split(' ').any(|word| word.ends_with("sh"))) {
+        let is_shell = |word: &str| matches!(file_name(word), "sh" | "bash" | "zsh" | "su");
+        if input.is_some() && (command.is_empty() || command.iter().flat_map(|words| words.split(' ')).any(is_shell)) {
             return self.subshell(&[], input);
         }
         self.inline(&Text::join(command, " "));
-    }
-
-    fn git(&mut self, git: &Text, args: &[Text]) {
-        let is_subcommand =
-            |at: &usize| !args[*at].starts_with('-') && (*at == 0 || !matches!(args[at - 1].as_str(), "-C" | "-c"));
-        let Some(position) = (0..args.len()).find(is_subcommand) else { return };
-        let (at, rest) = (git.span().through(args[position].span()), &args[position + 1..]);
-        let names_revision = operands(rest).next().is_some_and(|target| {
-            !matches!(target.as_str(), "." | "HEAD") && !target.ends_with(".lock") && !target.ends_with(".json")
-        }) && !has(rest, &["--", "-b"]);
-        match args[position].as_str() {
-            "clone" => self.step(Action::Clone, at),
-            "pull" => self.step(Action::Fetch, at),
-            "reset" | "checkout" | "switch" | "merge" | "rebase" if names_revision => self.step(Action::Fetch, at),
-            _ => {}
-        }
-    }
-
-    fn copy(&mut self, program: &Text, args: &[Text]) {
-        let is_tree =
-            args.iter().any(|arg| arg.starts_with('-') && (arg.contains(['a', 'r']) || arg.starts_with("--delete")));
-        let Some(target) = operands(args).next_back().filter(|_| is_tree) else { return };
-        let is_remote = target.contains(':') && !target.contains("://");
-        let is_data = has_word(target, &["backup", "backups", "storage", "public", "build", "etc", "tmp", "uploads"]);
-        if (is_remote || target.starts_with("/var/www") || target.starts_with("/srv")) && !is_data {
-            self.scope.on_runner &= !is_remote;
-            self.scope.remote |= is_remote;
-            self.step(Action::Fetch, program.span());
-        }
-    }
-
-    fn containers(&mut self, program: &Text, args: &[Text]) {
-        let Some(verb) = args.iter().position(|arg| {
-            ["exec", "run", "up", "restart", "start", "deploy", "update", "apply", "rollout", "set", "build", "push"]
-                .contains(&arg.as_str())
-        }) else {
-            return;
-        };
-        let command = args[verb..].iter().position(|word| {
-            is_php(word)
-                || matches!(file_name(word), "artisan" | "composer" | "sh" | "bash" | "supervisorctl" | "git")
-                || word.ends_with(".sh")
-        });
-        let detached = has(args, &["-d", "--detach"]);
-        match (args[verb].as_str(), command) {
-            ("exec" | "run", Some(start)) if !detached => self.enter(format!("exec {}", self.line.start), |shell| {
-                let launches = shell.trace.launches.len();
-                shell.program(&args[verb + start..], None);
-                shell.trace.launches.truncate(launches);
-            }),
-            ("exec" | "build" | "push", _) => {}
-            ("run", _) if !detached => {}
-            // On a runner these start the services of a test.
-            ("up" | "run" | "start", _) if self.scope.on_runner => {}
-            ("restart", _) => self.step(Action::RestartAll, program.span()),
-            _ => self.step(Action::ReplaceContainers, program.span()),
-        }
-    }
-
-    fn services(&mut self, program: &Text, args: &[Text]) {
-        const VERBS: &[&str] =
-            &["restart", "reload", "start", "stop", "signal", "try-restart", "reload-or-restart", "kill"];
-        let Some(verb) = args.iter().position(|arg| VERBS.contains(&arg.as_str())) else { return };
-        let at: Span = program.span().through(args[verb].span());
-        let names: Vec<&Text> =
-            operands(if program.ends_with("service") { &args[..verb] } else { &args[verb + 1..] }).collect();
-        if names.is_empty()
-            || names.iter().any(|name| name.known().is_none() && !has_word(name, &["fpm", "php", "nginx"]))
-            || names.iter().any(|name| mentions_worker(name))
-        {
-            return self.step(Action::RestartAll, at);
-        }
-        names.into_iter().for_each(|name| self.step(Action::RestartService(name.as_str().into()), at));
     }
 }
 

@@ -3,8 +3,9 @@
 use super::syntax::{Block, Command, Script, Statement};
 use super::{condition, words};
 use crate::ops::repo::{Repo, mentions_app};
-use crate::ops::roles::names_worker;
+use crate::ops::roles::{names_web_server, names_worker};
 use crate::ops::{Action, Arm, Container, Keeper, Launch, Manager, Step};
+use crate::source::path::{file_name, has_word};
 use crate::source::{Environment, FileId, Layer, Name, Rank, Setting, Sourced, Span, Text, UNSET, Variable};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
@@ -27,6 +28,8 @@ pub struct Scope {
     pub on_runner: bool,
     pub remote: bool,
     pub(super) args: Option<Vec<Text>>,
+    /// The script has read the app's `.env`.
+    has_dotenv: bool,
     variables: Rc<Layer>,
     exported: Rc<FxHashSet<Name>>,
     functions: Rc<FxHashMap<Name, Rc<Statement>>>,
@@ -89,6 +92,11 @@ pub struct Shell<'r> {
     pub trace: Trace,
     /// The start of the command that is running.
     pub(super) line: Span,
+    /// That command before expansion, where the names of unresolved variables still show.
+    pub(super) written: String,
+    exit_trap: Option<Text>,
+    /// A server runs in the background, so a bare `wait` never ends.
+    has_server_child: bool,
     arms: Vec<Arm>,
     statements: Vec<Option<Span>>,
     running: Vec<String>,
@@ -103,6 +111,9 @@ impl<'r> Shell<'r> {
             scope,
             trace: Trace::default(),
             line: Span::BUILTIN,
+            written: String::new(),
+            exit_trap: None,
+            has_server_child: false,
             arms: Vec::new(),
             statements: vec![None],
             running: Vec::new(),
@@ -173,9 +184,23 @@ impl<'r> Shell<'r> {
         self.enter(self.repo.path(file).to_string(), |shell| _ = shell.block(&script.body));
     }
 
+    /// Runs a script file to its exit.
+    pub fn run_file(&mut self, file: FileId) {
+        let outer = self.exit_trap.take();
+        self.source(file);
+        if let Some(handler) = std::mem::replace(&mut self.exit_trap, outer) {
+            let first = self.trace.steps.len();
+            self.enter(handler.to_string(), |shell| shell.script(&handler));
+            // What a trap changes is a rollback.
+            let steps = self.trace.steps.split_off(first);
+            self.trace.steps.extend(steps.into_iter().filter(|step| step.action.change().is_none()));
+        }
+    }
+
     pub fn lookup(&self, name: &str) -> Option<Text> {
         match (name, name.parse::<usize>()) {
             ("@" | "*", _) => self.scope.args.as_ref().map(|args| Text::join(args, words::ITEM_BREAK)),
+            ("#", _) => self.scope.args.as_ref().map(|args| Text::plain(&args.len().to_string())),
             (_, Ok(position)) => self.scope.args.as_ref()?.get(position.checked_sub(1)?).cloned(),
             ("FORGE_PHP", _) => Some(Text::plain("php")),
             ("FORGE_COMPOSER", _) => Some(Text::plain("composer")),
@@ -185,6 +210,7 @@ impl<'r> Shell<'r> {
                 .get(name)
                 .or_else(|| self.repo.declared.get(name))
                 .or_else(|| self.scope.env.get(name))
+                .or_else(|| self.repo.dotenv.get(name).filter(|_| self.scope.has_dotenv))
                 .map(|variable| variable.value.clone()),
         }
     }
@@ -290,7 +316,10 @@ impl<'r> Shell<'r> {
             Statement::Function(name, body) => {
                 _ = Rc::make_mut(&mut self.scope.functions).insert(name.clone(), body.clone())
             }
-            Statement::Background(inner, at) => self.in_background(*at, |shell| _ = shell.statement(inner)),
+            Statement::Background(inner, at) => {
+                self.in_background(*at, |shell| _ = shell.statement(inner));
+                self.has_server_child |= names_web_server(&self.written);
+            }
         }
         CONTINUE
     }
@@ -316,6 +345,12 @@ impl<'r> Shell<'r> {
     }
 
     fn assign(&mut self, name: &Text, value: Option<&Text>, appends: bool, exported: bool) {
+        let captured =
+            value.and_then(|value| Some(value.part(value.trim_matches('"').strip_prefix("$(")?.strip_suffix(')')?)));
+        let touches_app = |command: &Text| ["artisan ", "git pull"].iter().any(|words| command.contains(words));
+        if let Some(command) = captured.filter(|command| touches_app(command) && !command.contains("$(")) {
+            self.child(|shell| shell.script(&command));
+        }
         let items = value.and_then(|value| Some(value.part(value.strip_prefix('(')?.strip_suffix(')')?)));
         let new = items
             .as_ref()
@@ -394,6 +429,7 @@ impl<'r> Shell<'r> {
     fn command(&mut self, command: &Command) -> Flow {
         let words = self.words(&command.line);
         self.line = command.line.trimmed().span().point();
+        command.line.trim().clone_into(&mut self.written);
         let Some((program, args)) = words.split_first() else { return CONTINUE };
         let decidable = self.scope.closed || !command.line.contains('$');
         if let Some(function) = self.scope.functions.get(program.as_str()).cloned() {
@@ -410,12 +446,20 @@ impl<'r> Shell<'r> {
             }
             "exit" => return Flow::Exit { failed: args.first().is_some_and(|status| status.as_str() != "0") },
             "return" => return Flow::Return,
-            "shift" => self.scope.args.iter_mut().filter(|args| !args.is_empty()).for_each(|args| _ = args.remove(0)),
+            "shift" => {
+                let count = args.first().and_then(|count| count.parse().ok()).unwrap_or(1);
+                self.scope.args.iter_mut().for_each(|args| _ = args.drain(..args.len().min(count)));
+            }
+            "trap" => {
+                let on_exit = args.iter().skip(1).any(|signal| matches!(signal.as_str(), "EXIT" | "0"));
+                self.exit_trap = args.first().filter(|_| on_exit).cloned().or(self.exit_trap.take());
+            }
             "set" if args.first().is_some_and(|first| first.as_str() == "--") => {
                 self.scope.args = Some(args[1..].to_vec()).filter(|args| args.len() < 1000)
             }
             "source" | "." => self.include(args),
             "eval" => self.enter(format!("eval {}", self.fuel), |shell| shell.script(&Text::join(args, " "))),
+            "wait" if args.is_empty() && self.has_server_child => {}
             // The script now ends when a background command does, which leaves the restart to whatever runs it.
             "wait" => self
                 .trace
@@ -442,7 +486,8 @@ impl<'r> Shell<'r> {
         let Some(path) = args.first() else { return };
         match self.resolve(path) {
             Some(file) => self.source(file),
-            None if crate::source::path::has_word(path, &["env", "profile", "bashrc", "nvm", "activate", "etc"]) => {
+            None if has_word(path, &["env", "profile", "bashrc", "nvm", "activate", "etc"]) => {
+                self.scope.has_dotenv |= file_name(path) == ".env";
                 self.scope.closed = false
             }
             None => self.step(Action::Unseen, self.line),

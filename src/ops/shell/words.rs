@@ -148,7 +148,8 @@ fn expansion(text: &Text, at: usize, variables: Variables, depth: usize) -> (Tex
             (value, end)
         }
         (_, Some(b'@' | b'*' | b'0'..=b'9')) => (variables(&text[at + 1..at + 2]).unwrap_or_else(unset), at + 2),
-        (_, Some(b'$' | b'?' | b'!' | b'#')) => (Text::unknown(), at + 2),
+        (_, Some(b'#')) => (variables("#").unwrap_or_else(Text::unknown), at + 2),
+        (_, Some(b'$' | b'?' | b'!')) => (Text::unknown(), at + 2),
         (_, Some(byte)) if is_name_byte(*byte) => {
             let end = at + 1 + bytes[at + 1..].iter().take_while(|byte| is_name_byte(**byte)).count();
             (variables(&text[at + 1..end]).unwrap_or_else(unset), end)
