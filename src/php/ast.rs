@@ -178,6 +178,8 @@ pub enum ExprKind {
     Assign(Box<Expr>, Option<Op>, Box<Expr>),
     Binary(Box<Expr>, Op, Box<Expr>),
     Cast(Cast, Box<Expr>),
+    InstanceOf(Box<Expr>, Name),
+    Yield(Box<Expr>),
     /// The middle is absent in `a ?: b`.
     Ternary(Box<Expr>, Option<Box<Expr>>, Box<Expr>),
     Match(Box<Expr>, Box<[(Box<[Expr]>, Expr)]>),
@@ -198,6 +200,8 @@ pub enum Op {
     Div,
     Mod,
     Pow,
+    ShiftLeft,
+    BitOr,
     Concat,
     Equal,
     Identical,
@@ -353,7 +357,7 @@ impl Expr {
                 items.iter().flat_map(|item| item.key.iter().chain([&item.value])).for_each(|part| part.walk(visit))
             }
             Index(base, index) => [base].into_iter().chain(index).for_each(|part| part.walk(visit)),
-            Prop(inner, _) | Cast(_, inner) | Include(inner) => inner.walk(visit),
+            Prop(inner, _) | Cast(_, inner) | InstanceOf(inner, _) | Yield(inner) | Include(inner) => inner.walk(visit),
             Assign(left, _, right) | Binary(left, _, right) => {
                 [left, right].into_iter().for_each(|part| part.walk(visit))
             }

@@ -16,6 +16,8 @@ pub struct Lineage {
     names: Vec<Name>,
     /// The parent class whose source is not in the repository.
     pub external_parent: Option<Name>,
+    /// The traits whose source is not in the repository.
+    pub external_traits: Vec<Name>,
     /// Part of it is in a broken file.
     pub incomplete: bool,
 }
@@ -39,6 +41,7 @@ impl Lineage {
             ancestors: Vec::new(),
             names: vec![class.name.clone()],
             external_parent: None,
+            external_traits: Vec::new(),
             incomplete: false,
         };
         lineage.add(class, class, code);
@@ -59,6 +62,7 @@ impl Lineage {
             match code.class(name) {
                 Some(found) => self.add(found, if found.kind == ClassKind::Trait { scope } else { found }, code),
                 None if class.parent.as_ref() == Some(name) => self.external_parent = Some(name.clone()),
+                None if class.traits.contains(name) => self.external_traits.push(name.clone()),
                 None => {}
             }
         }
@@ -112,6 +116,12 @@ impl Lineage {
             let item = own(&ancestor.source, name).map(|at| &ancestor.source.methods[at]).or_else(aliased)?;
             Some(Member { item, scope: &ancestor.scope })
         })
+    }
+
+    /// The name that a trait gives to the method which the class knows as `name`.
+    pub fn unaliased<'a>(&'a self, name: &'a str) -> &'a str {
+        let mut aliases = self.sources().flat_map(|class| &class.trait_aliases);
+        aliases.find(|alias| alias.name == name).map_or(name, |alias| &alias.method)
     }
 
     pub fn property(&self, name: &str) -> Option<Member<'_, Property>> {

@@ -109,6 +109,10 @@ impl Array {
         !self.open && self.entries.values().all(|entry| !entry.maybe)
     }
 
+    pub fn is_list(&self) -> bool {
+        self.entries.keys().all(|key| matches!(key, Key::Int(_)))
+    }
+
     pub(super) fn has_handles(&self) -> bool {
         let is_handle = |value: &Value| {
             matches!(value.data, Data::Object(_) | Data::Closure(_)) || value.as_array().is_some_and(Array::has_handles)
@@ -245,6 +249,11 @@ impl Array {
             .for_each(|(key, entry)| result.insert(key.clone(), entry.optional()));
         left_over.into_iter().for_each(|entry| result.push(entry.optional()));
         result
+    }
+
+    /// Any number of lists, each with some of the entries.
+    pub fn chunked(&self) -> Array {
+        Array::list([Entry::from(Value::from(self.loosened())).optional()]).with_open(true)
     }
 
     /// The same entries after code that may have dropped, added or reordered any.

@@ -17,6 +17,11 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
             "array_map" if args.positional.len() == 2 => self.map_array(&args.positional[1], &first, false),
             "array_filter" => self.filter_array(&first, args.get(1, "callback")),
             "call_user_func" => self.call_value(&first, &args.skip(1)),
+            "compact" => self.compact(args)?,
+            "preg_match" | "preg_match_all" => {
+                self.write_back(&call.syntax.args.get(2)?.value, Value::UNKNOWN);
+                Value::UNKNOWN
+            }
             "get_class" => Value::string(&self.object(first.as_object()?).class),
             "array_push" | "array_unshift" | "array_pop" | "array_shift" | "array_splice" | "shuffle" | "sort"
             | "usort" | "array_walk" => {
@@ -38,6 +43,15 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
             _ => return None,
         };
         Some(args.all().fold(value, Value::derived_from))
+    }
+
+    fn compact(&self, names: &Args) -> Option<Value> {
+        let mut array = Array::default();
+        for name in names.all() {
+            let value = self.variable(name.as_str()?).cloned().unwrap_or_default();
+            array.insert(Key::of(name)?, value.into());
+        }
+        Some(array.into())
     }
 
     /// Applies `callback` to each element; of an unknown array, to one unknown element.
@@ -132,6 +146,12 @@ fn textual(name: &str, args: &Args) -> Option<Value> {
     Some(match name {
         "strval" => change(str::to_string),
         "trim" if args.positional.len() == 1 => change(|text| text.trim().to_string()),
+        "trim" | "ltrim" | "rtrim" => {
+            let (text, cut) = (known(0)?, if args.positional.len() == 1 { " \t\r\n".into() } else { known(1)? });
+            let is_cut = |c| cut.contains(c);
+            let text = if name == "rtrim" { &text } else { text.trim_start_matches(is_cut) };
+            Value::string(if name == "ltrim" { text } else { text.trim_end_matches(is_cut) })
+        }
         "strtolower" | "mb_strtolower" => change(str::to_lowercase),
         "strtoupper" | "mb_strtoupper" => change(str::to_uppercase),
         "dirname" if args.positional.len() == 1 => Value::string(path::folder(&known(0)?)),
@@ -212,6 +232,27 @@ fn on_arrays(name: &str, args: &Args) -> Option<Value> {
             )
             .into()
         }
+        "array_diff" | "array_intersect" if args.positional.len() == 2 => {
+            let others: rustc_hash::FxHashSet<_> = exact(1)?.values().map(Value::name).collect::<Option<_>>()?;
+            let mut kept = Array::default();
+            for (key, entry) in exact(0)?.iter() {
+                if others.contains(&entry.value.name()?) == (name == "array_intersect") {
+                    kept.insert(key.clone(), entry.clone());
+                }
+            }
+            kept.into()
+        }
+        "array_combine" => {
+            let mut combined = Array::default();
+            for (key, entry) in exact(0)?.values().zip(exact(1)?.entries()) {
+                combined.insert(Key::of(key)?, entry.clone());
+            }
+            combined.into()
+        }
+        "array_reverse" => Array::list(exact(0).filter(|list| list.is_list())?.entries().rev().cloned()).into(),
+        "array_slice" => first.as_array()?.loosened().into(),
+        "array_chunk" => first.as_array()?.chunked().into(),
+        "iterator_to_array" => first,
         "array_fill_keys" => {
             let mut filled = Array::default();
             for entry in exact(0)?.entries() {

@@ -1,5 +1,6 @@
 use super::statements::Flow;
-use super::{Array, Closure, Data, Exits, Frame, Host, Interpreter, Key, Slot, Value};
+use super::store::{Mark, Outcome};
+use super::{Array, Closure, Data, Exits, Frame, Host, Interpreter, Key, Slot, Value, YIELDED};
 use crate::php::Lineage;
 use crate::php::ast::{Arg, Call, Captures, ClassKind, ClassRef, Expr, ExprKind, Function, Target};
 use crate::source::{Name, Span};
@@ -244,7 +245,10 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
         }
         for (name, by_reference) in captured {
             let mut cell = self.variable_cell(&name);
-            if !by_reference {
+            // A collection is held as an array, but is an object that the closure can add to.
+            let is_collection = self.store.get(cell).value.as_array().is_some()
+                && function.any(|expr| expr.as_call().is_some_and(|call| call.is_on_variable(&name)));
+            if !by_reference && !is_collection {
                 cell = self.store.allocate(self.store.get(cell).clone(), self.frame.born);
             }
             frame.variables.insert(name, cell);
@@ -288,11 +292,17 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
 
     /// Records a way out of the running function.
     pub(super) fn leave(&mut self, value: Value) {
+        let Some(entry) = self.exits.last().map(|exits| exits.entry) else { return };
+        let way_out = (self.variable(&YIELDED).cloned().unwrap_or(value), self.outcome_since(entry));
         if let Some(exits) = self.exits.last_mut() {
-            self.fuel = self.fuel.saturating_sub(self.store.writes_since(exits.entry) / 8);
-            let since = if self.fuel > 0 { exits.entry } else { self.store.mark() };
-            exits.taken.push((value, self.store.outcome(since)));
+            exits.taken.push(way_out);
         }
+    }
+
+    /// What has been written since `entry`, which is left out once there is no fuel to copy it.
+    pub(super) fn outcome_since(&mut self, entry: Mark) -> Outcome {
+        self.burn(self.store.writes_since(entry) / 8);
+        self.store.outcome(if self.fuel > 0 { entry } else { self.store.mark() })
     }
 
     fn bind(&mut self, function: &Function, args: &Args) {

@@ -1,5 +1,5 @@
 use super::operators::{binary, cast};
-use super::{Args, Array, Data, Entry, Frame, Host, Interpreter, Key, Value};
+use super::{Args, Array, Data, Entry, Frame, Host, Interpreter, Key, Value, YIELDED};
 use crate::php::ast::{Expr, ExprKind, Item, Op};
 use crate::source::{Origin, Span, path};
 
@@ -17,12 +17,16 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
             ExprKind::Template(parts) => parts.iter().fold(literal(Data::Str("".into())), |text, part| {
                 binary(&text, Op::Concat, &self.expr(part), expr.span)
             }),
-            ExprKind::Var(name) => match (self.frame.variables.get(name), self.frame.this) {
-                (Some(cell), _) => self.store.get(*cell).value.clone(),
+            ExprKind::Var(name) => match (self.variable(name), self.frame.this) {
+                (Some(value), _) => value.clone(),
                 (None, Some(this)) if name == "this" => Data::Object(this).into(),
                 _ => Value::UNKNOWN,
             },
             ExprKind::Const(name) => self.global_constant(name, expr.span),
+            ExprKind::Index(base, Some(key)) if matches!(&base.kind, ExprKind::Var(name) if name == "_ENV") => {
+                let name = self.expr(key);
+                H::environment(self, name)
+            }
             ExprKind::Index(base, key) => {
                 let base = self.expr(base);
                 key.as_ref().map_or(Value::UNKNOWN, |key| base.index(&self.expr(key)))
@@ -55,6 +59,21 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
             }
             ExprKind::Binary(left, op, right) => self.operate(left, *op, right, expr.span),
             ExprKind::Cast(kind, inner) => self.expr(inner).map(|value| cast(*kind, value)),
+            ExprKind::InstanceOf(inner, class) => {
+                let value = self.expr(inner);
+                Value::from_bool(value.agreed(|value| self.is_instance(value, class)))
+            }
+            ExprKind::Yield(inner) => {
+                let mut yielded = self
+                    .variable(&YIELDED)
+                    .and_then(|so_far| so_far.options().iter().find_map(Value::as_array))
+                    .cloned()
+                    .unwrap_or_else(Array::unknown);
+                self.burn(yielded.len() / 8);
+                yielded.push(Entry::new(self.expr(inner), expr.span).optional());
+                self.set_variable(&YIELDED, yielded.into(), expr.span);
+                Value::UNKNOWN
+            }
             ExprKind::Ternary(condition, then, otherwise) => self.ternary(condition, then.as_deref(), otherwise),
             ExprKind::Match(subject, arms) => self.match_arms(subject, arms),
             ExprKind::Call(call) => self.call(call, expr.span),

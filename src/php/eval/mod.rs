@@ -27,17 +27,25 @@ use super::Codebase;
 use super::ast::{Call, Class, Expr, Function};
 use crate::source::{Name, Span};
 use rustc_hash::FxHashMap;
+use statements::Landing;
 use std::sync::Arc;
 use store::{Cell, Mark, Outcome, Store, Tick};
 
 /// Steps before calls and loops stop being followed. Straight-line code is always read to its end.
 const FUEL: usize = 200_000;
 const MAX_CALL_DEPTH: usize = 16;
+/// The variable in which a generator collects what it yields. No PHP variable can have this name.
+const YIELDED: Name = Name::new_static("#yielded");
 
 /// What the interpreter cannot know by itself: the framework.
 pub trait Host<'c>: Sized {
     /// Answers a call before the app's own code is looked at, or leaves it with `None`.
     fn call(php: &mut Interpreter<'c, Self>, call: &Invocation) -> Option<Value>;
+
+    /// `$_ENV[$name]`
+    fn environment(_php: &mut Interpreter<'c, Self>, _name: Value) -> Value {
+        Value::UNKNOWN
+    }
 
     /// Whether a survey should work out this call's arguments, through other files if need be.
     fn wants_arguments(_php: &Interpreter<'c, Self>, _call: &Call) -> bool {
@@ -51,6 +59,11 @@ pub trait Host<'c>: Sized {
 
     /// Whether a survey should construct objects of this class and follow them into calls.
     fn tracks(&self, _class: &str) -> bool {
+        false
+    }
+
+    /// Whether this static call may make such an object, so that a survey should work out its class.
+    fn builds_object(_call: &Call) -> bool {
         false
     }
 
@@ -100,6 +113,7 @@ pub struct Interpreter<'c, H> {
     objects: Vec<Object>,
     frame: Frame,
     exits: Vec<Exits>,
+    landings: Vec<Landing>,
     constants: FxHashMap<(Name, Name), Value>,
     /// Whether calls and constants are followed into other files.
     following: bool,
@@ -116,6 +130,7 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
             objects: Vec::new(),
             frame: Frame::default(),
             exits: Vec::new(),
+            landings: Vec::new(),
             constants: FxHashMap::default(),
             following: true,
             depth: 0,
@@ -139,6 +154,11 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
     /// Whether the value being worked out is wanted, or only passed on the way through a survey.
     pub fn is_following(&self) -> bool {
         self.following
+    }
+
+    /// What `$this` means in the running function.
+    pub fn this(&self) -> Option<ObjectId> {
+        self.frame.this
     }
 
     /// What `static` means in the running function.
@@ -182,6 +202,10 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
             self.store.join(&[skipped, taken]);
         }
         result
+    }
+
+    fn variable(&self, name: &str) -> Option<&Value> {
+        self.frame.variables.get(name).map(|cell| &self.store.get(*cell).value)
     }
 
     fn variable_cell(&mut self, name: &Name) -> Cell {

@@ -148,6 +148,22 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
         })
     }
 
+    /// `$value instanceof $class`
+    pub(super) fn is_instance(&self, value: &Value, class: &str) -> Option<bool> {
+        match &value.data {
+            Data::Object(object) => {
+                let object = self.object(*object);
+                let lineage = object.lineage.as_ref()?;
+                // The framework's interfaces extend each other out of sight.
+                let all_seen = !object.opaque && !lineage.incomplete && self.code.class(class).is_some();
+                (lineage.is(class) || all_seen).then(|| lineage.is(class))
+            }
+            Data::Case(case) => case.class.eq_ignore_ascii_case(class).then_some(true),
+            Data::Null | Data::Bool(_) | Data::Int(_) | Data::Str(_) => Some(false),
+            _ => None,
+        }
+    }
+
     fn has_hidden_members(&self, object: ObjectId) -> bool {
         self.object(object)
             .lineage

@@ -45,6 +45,8 @@ fn apply(left: &Value, op: Op, right: &Value) -> Option<Data> {
                 Op::Div => a / b,
                 Op::Mod => a.trunc() % b.trunc(),
                 Op::Pow => a.powf(b),
+                Op::ShiftLeft => a.trunc() * b.trunc().exp2(),
+                Op::BitOr => (a as i64 | b as i64) as f64,
                 _ => return None,
             })
         }

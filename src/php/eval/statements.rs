@@ -11,17 +11,27 @@ const MAX_SURVEYED_ITERATIONS: usize = 16;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Flow {
     Next,
+    /// Returned, threw or jumped.
+    Exit,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Jump {
     Break,
     Continue,
-    /// Returned or threw.
-    Exit,
+}
+
+/// Where a `break` or a `continue` arrives, with the paths that have done so.
+pub(super) struct Landing {
+    jump: Jump,
+    entry: Mark,
+    taken: Vec<Outcome>,
 }
 
 /// Paths that start from one state and meet again.
 struct Fork {
     mark: Mark,
     outcomes: Vec<Outcome>,
-    flow: Option<Flow>,
 }
 
 impl<'c, H: Host<'c>> Interpreter<'c, H> {
@@ -43,12 +53,14 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
                 self.leave(value);
                 return Flow::Exit;
             }
-            Stmt::Break => return Flow::Break,
-            Stmt::Continue => return Flow::Continue,
+            Stmt::Break => return self.jump(Jump::Break),
+            Stmt::Continue => return self.jump(Jump::Continue),
             Stmt::If(arms) => return self.branch(arms),
-            Stmt::Switch(subject, cases) => return self.switch(subject, cases),
+            Stmt::Switch(subject, cases) => return self.landing(Jump::Break, |php| php.switch(subject, cases)),
             Stmt::Foreach(each) => return self.foreach(each),
-            Stmt::Loop { condition, body, update } => return self.repeat(condition.as_ref(), body, update),
+            Stmt::Loop { condition, body, update } => {
+                return self.landing(Jump::Break, |php| php.repeat(condition.as_ref(), body, update));
+            }
             Stmt::Try { body, catches, finally } => return self.attempt(body, catches, finally),
             Stmt::Unset(target) => match &target.kind {
                 ExprKind::Index(base, Some(key)) => {
@@ -64,22 +76,43 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
         Flow::Next
     }
 
+    fn jump(&mut self, jump: Jump) -> Flow {
+        if let Some(target) = self.landings.iter().rposition(|landing| landing.jump == jump) {
+            let outcome = self.outcome_since(self.landings[target].entry);
+            self.landings[target].taken.push(outcome);
+        }
+        Flow::Exit
+    }
+
+    /// Runs `body`, and merges in the paths that jump to its end.
+    fn landing(&mut self, jump: Jump, body: impl FnOnce(&mut Self) -> Flow) -> Flow {
+        let mark = self.store.mark();
+        self.landings.push(Landing { jump, entry: mark, taken: Vec::new() });
+        let flow = body(self);
+        let Some(landing) = self.landings.pop().filter(|landing| !landing.taken.is_empty()) else { return flow };
+        let mut fork = Fork { mark, outcomes: landing.taken };
+        self.take_path(&mut fork, |_| flow);
+        self.rejoin(fork)
+    }
+
+    fn iteration(&mut self, body: &Block) -> Flow {
+        self.landing(Jump::Continue, |php| php.block(body))
+    }
+
     fn fork(&self) -> Fork {
-        Fork { mark: self.store.mark(), outcomes: Vec::new(), flow: None }
+        Fork { mark: self.store.mark(), outcomes: Vec::new() }
     }
 
     fn take_path(&mut self, fork: &mut Fork, path: impl FnOnce(&mut Self) -> Flow) {
-        let flow = path(self);
-        if flow != Flow::Exit {
+        if path(self) == Flow::Next {
             fork.outcomes.push(self.store.outcome(fork.mark));
-            fork.flow = Some(if fork.flow.is_none_or(|earlier| earlier == flow) { flow } else { Flow::Next });
         }
         self.store.rewind(fork.mark);
     }
 
     fn rejoin(&mut self, fork: Fork) -> Flow {
         self.store.join(&fork.outcomes);
-        fork.flow.unwrap_or(Flow::Exit)
+        if fork.outcomes.is_empty() { Flow::Exit } else { Flow::Next }
     }
 
     /// A survey trusts only conditions that no variable or feature flag feeds: a switched-off dispatch still counts.
@@ -136,7 +169,7 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
                     php.burn(1);
                     php.block(body)
                 });
-                flows.find(|flow| *flow != Flow::Next).filter(|flow| *flow == Flow::Exit).unwrap_or(Flow::Next)
+                flows.find(|flow| *flow != Flow::Next).unwrap_or(Flow::Next)
             });
         }
         self.rejoin(fork)
@@ -171,25 +204,25 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
         let lengths = if self.frame.surveyed.is_some() { 1..=MAX_SURVEYED_ITERATIONS } else { 0..=MAX_ITERATIONS };
         if let Some(array) = subject.as_array().filter(|array| array.is_exact() && lengths.contains(&array.len())) {
             let mut changed = Array::default();
-            for (key, entry) in array.iter() {
-                if self.fuel == 0 {
-                    break;
+            let flow = self.landing(Jump::Break, |php| {
+                for (key, entry) in array.iter() {
+                    if php.fuel == 0 {
+                        break;
+                    }
+                    bind(php, key.value(), entry.value.clone());
+                    let flow = php.iteration(&each.body);
+                    changed.insert(key.clone(), Entry { value: php.expr(&each.value), ..entry.clone() });
+                    if flow == Flow::Exit {
+                        return flow;
+                    }
                 }
-                bind(self, key.value(), entry.value.clone());
-                let flow = self.block(&each.body);
-                changed.insert(key.clone(), Entry { value: self.expr(&each.value), ..entry.clone() });
-                match flow {
-                    Flow::Exit => return Flow::Exit,
-                    Flow::Break if !each.by_ref => return Flow::Next,
-                    Flow::Break => break,
-                    _ => {}
-                }
-            }
+                Flow::Next
+            });
             if self.fuel > 0 {
                 if each.by_ref {
                     self.write_back(&each.subject, array.replaced_recursively(&changed).into());
                 }
-                return Flow::Next;
+                return flow;
             }
         }
         let listed = subject
@@ -209,10 +242,9 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
             let truth = condition.and_then(|condition| self.expr(condition).truth());
             match truth.filter(|_| self.frame.surveyed.is_none() && self.fuel > 0) {
                 Some(false) => return Flow::Next,
-                Some(true) => match self.block(body) {
+                Some(true) => match self.iteration(body) {
                     Flow::Exit => return Flow::Exit,
-                    Flow::Break => return Flow::Next,
-                    _ => drop(self.block(update)),
+                    Flow::Next => drop(self.block(update)),
                 },
                 None => break,
             }
@@ -244,7 +276,9 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
         self.take_path(&mut fork, |_| Flow::Next);
         self.take_path(&mut fork, |php| {
             prepare(php);
-            blocks.iter().map(|block| php.block(block)).find(|flow| *flow == Flow::Exit).unwrap_or(Flow::Next)
+            php.landing(Jump::Break, |php| {
+                blocks.iter().map(|block| php.iteration(block)).find(|flow| *flow == Flow::Exit).unwrap_or(Flow::Next)
+            })
         });
         self.rejoin(fork);
     }

@@ -1,7 +1,7 @@
 //! Running a function for what it does rather than for what it returns.
 
 use super::{Args, Frame, Host, Interpreter};
-use crate::php::ast::{Class, ClassKind, Expr, ExprKind, Function, Part, Stmt, Target};
+use crate::php::ast::{Class, ClassKind, ClassRef, Expr, ExprKind, Function, Part, Stmt, Target};
 use crate::source::Name;
 use std::sync::Arc;
 
@@ -37,6 +37,11 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
     fn wanted_variables(&self, function: &Function) -> Vec<Name> {
         let (mut wanted, mut flows) = (Vec::new(), Vec::new());
         loop_flows(&function.body, &mut flows);
+        function.each_call(|call, _| match &call.target {
+            Target::New(ClassRef::Dynamic(class)) => add_inputs(class, &mut wanted),
+            Target::Static(ClassRef::Dynamic(class)) if H::builds_object(call) => add_inputs(class, &mut wanted),
+            _ => {}
+        });
         function.each(|expr| match &expr.kind {
             ExprKind::Call(call) if H::wants_arguments(self, call) => {
                 call.args.iter().for_each(|arg| add_inputs(&arg.value, &mut wanted))

@@ -122,7 +122,10 @@ impl Lower {
             Kind::Include(_, path) => ExprKind::Include(self.boxed(path)),
             Kind::Throw(value) => ExprKind::Throw(self.all([*value])),
             Kind::Exit(value) => ExprKind::Throw(self.all(*value)),
-            Kind::Yield(inner) => ExprKind::Other(self.all(inner.value)),
+            Kind::Yield(inner) => match inner.value.filter(|_| !inner.is_from) {
+                Some(value) => ExprKind::Yield(self.boxed(value)),
+                None => ExprKind::Yield(boxed(ExprKind::Other(self.all(inner.value)), span)),
+            },
             Kind::Print(inner) => ExprKind::Other(self.all([*inner])),
             _ => self.call(expr, span).or_else(|| self.operator(expr, span)).unwrap_or(ExprKind::Other(Box::default())),
         }
@@ -147,6 +150,10 @@ impl Lower {
                 };
                 ExprKind::Assign(self.boxed(assign.target), op, self.boxed(assign.value))
             }
+            Kind::Binary(test) if test.op == BinaryOp::Instanceof => match self.class_ref(test.right) {
+                ClassRef::Named(class) => ExprKind::InstanceOf(self.boxed(test.left), class),
+                _ => ExprKind::Other(self.all([test.left])),
+            },
             Kind::Binary(binary) => {
                 let (op, negated) = binary_op(binary.op);
                 let kind = ExprKind::Binary(self.boxed(binary.left), op, self.boxed(binary.right));
@@ -258,6 +265,8 @@ fn binary_op(op: BinaryOp) -> (Op, bool) {
         BinaryOp::Div => (Op::Div, false),
         BinaryOp::Mod => (Op::Mod, false),
         BinaryOp::Pow => (Op::Pow, false),
+        BinaryOp::ShiftLeft => (Op::ShiftLeft, false),
+        BinaryOp::BitwiseOr => (Op::BitOr, false),
         BinaryOp::Concat => (Op::Concat, false),
         BinaryOp::Equal => (Op::Equal, false),
         BinaryOp::NotEqual => (Op::Equal, true),
