@@ -1,16 +1,17 @@
 //! What a job's `handle()` does, as far as its own class shows.
 
 use super::framework::Php;
-use super::names::is_facade;
-use crate::php::ast::{Call, ClassRef, Expr, ExprKind, Function, Op, Part, Stmt, Target};
-use crate::php::eval::{ObjectId, Value};
+use super::updates::self_update;
+use super::{Kind, Wait, waits};
+use crate::php::ast::{Call, ClassRef, Expr, ExprKind, Function, Part, Stmt, Target, Visitor};
+use crate::php::eval::ObjectId;
 use crate::php::{Lineage, Member};
 use crate::source::{Seconds, Sourced, Span};
 use std::sync::Arc;
 
 #[derive(Clone, Debug, Default)]
 pub struct Handler {
-    /// The first `$this->release()`.
+    /// The first `$this->release()` that a first attempt can reach.
     pub release: Option<Span>,
     /// It catches exceptions and releases itself with a delay, which is a backoff by hand.
     pub retries_by_hand: bool,
@@ -22,69 +23,91 @@ pub struct Handler {
     pub checks_cancellation: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Wait {
-    Sleep,
-    Http,
-}
-
 impl Handler {
-    pub(super) fn read(php: &mut Php, lineage: &Lineage, this: ObjectId) -> Handler {
-        let mut handler = Handler::default();
-        let (mut catches, mut delays, mut locks, mut sets_timeout) = (false, false, false, false);
-        for method in reachable(lineage) {
+    pub(super) fn read(php: &mut Php, lineage: &Lineage, kind: Kind, this: ObjectId) -> Handler {
+        let methods = reachable(lineage, kind);
+        let has_call = |test: &dyn Fn(&Call) -> bool| {
+            methods.iter().any(|method| method.item.any(|expr| expr.as_call().is_some_and(test)))
+        };
+        let is_release = |call: &Call| {
+            call.name == "release"
+                && ((call.is_on_this() && lineage.method("release").is_none()) || call.is_on_own_property("job"))
+        };
+        let (mut release, mut delays) = (None, false);
+        for method in methods.iter().filter(|method| method.item.any(|expr| expr.as_call().is_some_and(is_release))) {
             let mut evaluate = |expr: &Expr| php.evaluate(expr, Some(method.scope), Some(this));
-            catches |= has_catch(&method.item.body);
-            sets_timeout |= method.item.any(|expr| {
-                expr.as_str().is_some_and(|text| text == "timeout")
-                    || matches!(&expr.kind, ExprKind::ClassConst(_, name) if name == "TIMEOUT")
+            method.item.each_call(|call, _| {
+                delays |= is_release(call) && call.first_arg().is_some_and(|delay| evaluate(delay).count() != Some(0))
             });
-            handler.unguarded_update = handler.unguarded_update.or_else(|| self_update(method.item));
-            method.item.each_call(|call, span| {
-                let mut wait = |kind, seconds: Value, at: Span| {
-                    handler.waits.extend(seconds.setting(at, Value::seconds).known().map(|known| (kind, known.clone())))
-                };
-                let own_span = call.name_span.to(span);
-                match (&call.target, call.name.as_str(), call.first_arg()) {
-                    (Target::Function, "sleep", Some(seconds)) => wait(Wait::Sleep, evaluate(seconds), span),
-                    (_, "timeout", Some(seconds)) if starts_at_http(call) => {
-                        wait(Wait::Http, evaluate(seconds), own_span)
-                    }
-                    (Target::New(ClassRef::Named(class)), _, options) if class == r"GuzzleHttp\Client" => {
-                        let options = options.map_or(Value::NULL, &mut evaluate);
-                        match options.as_array().and_then(|options| options.named("timeout")) {
-                            Some(timeout) => wait(Wait::Http, timeout.value.clone(), timeout.span),
-                            None if !options.is_unknown() => {
-                                handler.unlimited_client = Some(Span { end: call.name_span.end, ..span })
-                            }
-                            None => {}
-                        }
-                    }
-                    (_, "release", delay)
-                        if (call.is_on_this() && lineage.method("release").is_none())
-                            || call.is_on_own_property("job") =>
-                    {
-                        handler.release.get_or_insert(span);
-                        delays |= delay.is_some_and(|delay| evaluate(delay).count() != Some(0));
-                    }
-                    (_, "lock" | "lockforupdate" | "sharedlock" | "funnel" | "withoutoverlapping", _) => locks = true,
-                    (_, "cancelled" | "canceled" | "batching", _) => handler.checks_cancellation = true,
-                    _ => {}
-                }
+            let mut at_first_attempt = |condition: &Expr| {
+                let counts = condition.any(|part| part.as_call().is_some_and(|call| call.name == "attempts"));
+                php.host.first_attempt = true;
+                let truth = counts.then(|| php.evaluate(condition, Some(method.scope), Some(this)).truth()).flatten();
+                php.host.first_attempt = false;
+                truth
+            };
+            walk_live(&method.item.body, &mut at_first_attempt, &mut |expr| {
+                release = release.or(expr.as_call().is_some_and(is_release).then_some(expr.span));
+                true
             });
         }
         Handler {
-            retries_by_hand: catches && delays,
-            unguarded_update: handler.unguarded_update.filter(|_| !locks),
-            unlimited_client: handler.unlimited_client.filter(|_| !sets_timeout),
-            ..handler
+            release,
+            retries_by_hand: delays && methods.iter().any(|method| has_catch(&method.item.body)),
+            waits: waits::find(php, &methods, this),
+            unlimited_client: waits::unlimited_client(php, &methods, this),
+            unguarded_update: methods
+                .iter()
+                .find_map(|method| self_update(method.item))
+                .filter(|_| !has_call(&takes_lock)),
+            checks_cancellation: has_call(&is_cancellation_check),
+        }
+    }
+}
+
+pub(super) fn takes_lock(call: &Call) -> bool {
+    matches!(&*call.name, "lock" | "lockforupdate" | "sharedlock" | "funnel" | "withoutoverlapping")
+}
+
+pub(super) fn is_cancellation_check(call: &Call) -> bool {
+    matches!(&*call.name, "cancelled" | "canceled" | "batching")
+}
+
+/// Walks a block without the branches that `decide` rules out, and without what follows a certain exit.
+fn walk_live<'a>(block: &'a [Stmt], decide: &mut dyn FnMut(&Expr) -> Option<bool>, visit: Visitor<'_, 'a>) {
+    for stmt in block {
+        let Stmt::If(arms) = stmt else {
+            stmt.parts(&mut |part| match part {
+                Part::Expr(expr) => expr.walk(visit),
+                Part::Block(inner) => walk_live(inner, decide, visit),
+            });
+            continue;
+        };
+        for (condition, body) in arms {
+            let truth = condition.as_ref().and_then(&mut *decide);
+            if truth != Some(false) {
+                walk_live(body, decide, visit);
+            }
+            match (truth, body.last()) {
+                (Some(true), Some(Stmt::Return(_) | Stmt::Expr(Expr { kind: ExprKind::Throw(_), .. }))) => return,
+                (Some(true), _) => break,
+                _ => {}
+            }
         }
     }
 }
 
 /// The handler and the methods of the class that it calls.
-fn reachable(lineage: &Lineage) -> Vec<Member<'_, Arc<Function>>> {
+fn reachable(lineage: &Lineage, kind: Kind) -> Vec<Member<'_, Arc<Function>>> {
     let mut names: Vec<&str> = vec!["handle", "__invoke", "asjob"];
+    // A subscriber or an observer handles each event in a method of its own.
+    if kind == Kind::Listener && names.iter().all(|name| lineage.method(name).is_none()) {
+        let handlers = lineage
+            .methods()
+            .map(|method| method.item)
+            .filter(|method| method.public && !matches!(&*method.name, "failed" | "__construct"));
+        names.extend(handlers.map(|method| method.name.as_str()));
+    }
     let mut methods = Vec::new();
     let mut next = 0;
     while let Some(name) = names.get(next).copied().filter(|_| next < 500) {
@@ -111,7 +134,7 @@ fn reachable(lineage: &Lineage) -> Vec<Member<'_, Arc<Function>>> {
     methods
 }
 
-fn has_catch(block: &[Stmt]) -> bool {
+pub(super) fn has_catch(block: &[Stmt]) -> bool {
     block.iter().any(|stmt| {
         let mut found = matches!(stmt, Stmt::Try { catches, .. } if !catches.is_empty());
         stmt.parts(&mut |part| {
@@ -133,61 +156,4 @@ fn has_catch(block: &[Stmt]) -> bool {
         });
         found
     })
-}
-
-fn starts_at_http(call: &Call) -> bool {
-    match &call.target {
-        Target::Method(base) => base.as_call().is_some_and(starts_at_http),
-        _ => call.class().is_some_and(|class| is_facade(class, "Http")),
-    }
-}
-
-/// Whether two expressions name the same variable or property.
-fn same_place(a: &Expr, b: &Expr) -> bool {
-    match (&a.kind, &b.kind) {
-        (ExprKind::Var(a), ExprKind::Var(b)) => a == b,
-        (ExprKind::Prop(a, first), ExprKind::Prop(b, second)) => first == second && same_place(a, b),
-        _ => false,
-    }
-}
-
-fn self_update(function: &Function) -> Option<Span> {
-    let builds_on = |value: &Expr, model: &Expr, attribute: &str| {
-        let is_old_value = |part: &Expr| matches!(&part.kind, ExprKind::Prop(base, name) if name == attribute && same_place(base, model));
-        value.any(|part| matches!(&part.kind, ExprKind::Binary(left, Op::Add | Op::Sub | Op::Mul | Op::Div | Op::Concat, right) if left.any(is_old_value) || right.any(is_old_value)))
-    };
-    let is_saved = |model: &Expr| {
-        function.any(|expr| {
-            expr.as_call().is_some_and(|call| {
-                call.name.starts_with("save") && matches!(&call.target, Target::Method(base) if same_place(base, model))
-            })
-        })
-    };
-    let mut found = None;
-    function.each(|expr| match &expr.kind {
-        _ if found.is_some() => {}
-        ExprKind::Assign(target, op, value) => {
-            if let ExprKind::Prop(model, attribute) = &target.kind
-                && (op.is_some_and(|op| op != Op::Coalesce) || builds_on(value, model, attribute))
-                && !model.is_this()
-                && is_saved(model)
-            {
-                found = Some(expr.span);
-            }
-        }
-        ExprKind::Call(call) if matches!(&*call.name, "update" | "updatequietly" | "fill" | "forcefill") => {
-            if let (Target::Method(model), Some(ExprKind::Array(items))) =
-                (&call.target, call.first_arg().map(|first| &first.kind))
-            {
-                found = items
-                    .iter()
-                    .find(|item| {
-                        item.key.as_ref().and_then(Expr::as_str).is_some_and(|key| builds_on(&item.value, model, key))
-                    })
-                    .map(|item| item.span);
-            }
-        }
-        _ => {}
-    });
-    found
 }

@@ -21,8 +21,12 @@ impl Hooks {
             hooks.note_parameters(function);
             function.each(|expr| hooks.note(expr));
         }
+        let attributes = file.classes.iter().flat_map(|class| &class.attributes);
+        for observers in attributes.filter(|attribute| short_name(&attribute.name) == "ObservedBy") {
+            observers.args.iter().for_each(|arg| hooks.note_listeners(&arg.value));
+        }
         for property in file.classes.iter().flat_map(|class| &class.properties) {
-            if let ("listen" | "subscribe", Some(list)) = (property.name.as_str(), &property.default) {
+            if let ("listen" | "subscribe" | "observers", Some(list)) = (property.name.as_str(), &property.default) {
                 hooks.note_listeners(list);
                 list.any(|expr| {
                     hooks.note(expr);
@@ -64,7 +68,7 @@ impl Hooks {
                 self.alerts_on_waits = true
             }
             ("listen", _) => call.args.iter().skip(1).for_each(|arg| self.note_listeners(&arg.value)),
-            ("subscribe", Some(subscriber)) => self.note_listeners(subscriber),
+            ("subscribe" | "observe", Some(subscriber)) => self.note_listeners(subscriber),
             ("config" | "set", Some(Expr { kind: ExprKind::Array(items), .. })) => {
                 self.defines_connections |= items.iter().filter_map(|item| item.key.as_ref()).any(names_connection);
             }
@@ -86,6 +90,9 @@ impl Hooks {
     fn note_listeners(&mut self, list: &Expr) {
         match &list.kind {
             ExprKind::Array(items) => items.iter().for_each(|item| self.note_listeners(&item.value)),
+            ExprKind::Str(text) => {
+                self.listeners.extend(text.trim_start_matches('\\').split('@').next().map(Name::from))
+            }
             _ => self.listeners.extend(list.as_class_name().cloned()),
         }
     }

@@ -157,6 +157,7 @@ fn inherited_queues(base: &Entry, own: &Entry) -> Option<(Span, Span, Vec<Name>)
     let (base, own) = (base.value.as_array()?.named("queue")?, own.value.as_array()?.named("queue")?);
     let (longer, shorter) =
         (base.value.as_array().filter(|list| list.is_exact())?, own.value.as_array().filter(|list| list.is_exact())?);
-    let tail: Vec<Name> = longer.values().skip(shorter.len()).filter_map(Value::name).collect();
+    let mut tail: Vec<Name> = longer.values().skip(shorter.len()).filter_map(Value::name).collect();
+    tail.retain(|queue| shorter.values().all(|own| own.name().as_ref() != Some(queue)));
     (!tail.is_empty() && !shorter.is_empty()).then_some((own.span, base.span, tail))
 }

@@ -36,6 +36,11 @@ pub const NOTIFICATION: &[&str] = &[
     r"Illuminate\Auth\Notifications\ResetPassword",
     r"Illuminate\Auth\Notifications\VerifyEmail",
 ];
+pub const BUS: &[&str] = &[
+    r"Illuminate\Bus\Dispatcher",
+    r"Illuminate\Contracts\Bus\Dispatcher",
+    r"Illuminate\Contracts\Bus\QueueingDispatcher",
+];
 pub const DISPATCHABLE: &[&str] = &[r"Illuminate\Foundation\Bus\Dispatchable", FOUNDATION_QUEUEABLE];
 pub const ACTION: &[&str] =
     &[r"Lorisleiva\Actions\Concerns\AsAction", r"Lorisleiva\Actions\Concerns\AsJob", r"Lorisleiva\Actions\Action"];

@@ -1,7 +1,7 @@
 use super::framework::{Php, decorate};
-use super::settings::{Placement, Reader, has_hidden_parent};
+use super::settings::{Placement, Reader, has_hidden_parent, has_hidden_trait};
 use super::{Feature, Handler, Kind, Settings, Unread, names, unread};
-use crate::php::ast::ExprKind;
+use crate::php::ast::{Expr, ExprKind, Stmt};
 use crate::php::eval::Args;
 use crate::php::{Lineage, short_name};
 use crate::source::{Name, Span};
@@ -22,8 +22,10 @@ pub struct Profile {
     pub settings: Settings,
     pub handler: Handler,
     pub unread: Vec<Unread>,
-    /// A parent is outside the repository, so what the class lacks may be there.
+    /// A parent or a trait is outside the repository, so what the class lacks may be there.
     pub partly_hidden: bool,
+    /// It always answers no when Laravel asks whether to queue it.
+    pub(super) declines_queue: bool,
     /// It has a member of that name, whether or not Laravel reads it.
     pub declares_backoff: bool,
     pub batchable: bool,
@@ -61,11 +63,12 @@ impl Profile {
             at: lineage.class.name_span,
             body: lineage.class.span,
             supertypes: lineage.names().to_vec(),
-            handler: Handler::read(php, lineage, object),
+            handler: Handler::read(php, lineage, kind, object),
             unread: unread::find(php, lineage, kind, object, &settings),
             settings,
             declares_backoff: ["backoff", "retryAfter", "jobBackoff"].into_iter().any(has),
-            partly_hidden: has_hidden_parent(lineage),
+            partly_hidden: has_hidden_parent(lineage) || has_hidden_trait(lineage),
+            declines_queue: declines_queue(lineage, kind),
             batchable: kind == Kind::Action || lineage.is(names::BATCHABLE) || has("withBatchId"),
             unique: lineage.is_any(names::UNIQUE) && php.host.config.version.has(Feature::Unique(kind)),
             has_unique_id: ["uniqueId", "jobUniqueId", "getJobUniqueId"].into_iter().any(has)
@@ -78,6 +81,16 @@ impl Profile {
             unserialized_model: unserialized_model(php, lineage, kind),
         }
     }
+}
+
+/// Only a literal answer counts, as a flag can be switched.
+fn declines_queue(lineage: &Lineage, kind: Kind) -> bool {
+    let (question, refusal) = match kind {
+        Kind::Listener => ("shouldqueue", false),
+        Kind::Broadcast => ("shouldbroadcastnow", true),
+        _ => return false,
+    };
+    lineage.method(question).is_some_and(|method| matches!(&*method.item.body, [Stmt::Return(Some(Expr { kind: ExprKind::Bool(answer), .. }))] if *answer == refusal))
 }
 
 fn unserialized_model(php: &Php, lineage: &Lineage, kind: Kind) -> Option<(Name, Span)> {

@@ -1,12 +1,12 @@
 //! What Laravel reads off a queued object, with the precedence of its kind and version.
 
-use super::framework::Php;
+use super::framework::{Php, is_date_value, own_push};
 use super::middleware::{self, Middleware};
 use super::{Feature, Kind, Version, names};
 use crate::php::Lineage;
 use crate::php::ast::{Attribute, Class, ClassKind};
 use crate::php::eval::{Args, Array, Data, ObjectId, Slot, Value};
-use crate::source::{Name, Seconds, Setting};
+use crate::source::{Name, Seconds, Setting, Span};
 use std::sync::Arc;
 
 /// What goes into the payload at dispatch, and where the job is sent.
@@ -19,6 +19,8 @@ pub struct Settings {
     pub backoff: Setting<Vec<Seconds>>,
     /// Counted from dispatch.
     pub retry_until: Setting<Seconds>,
+    /// Where `retryUntil` gives a date, even one that cannot be resolved.
+    pub deadline_at: Option<Span>,
     pub max_exceptions: Setting<u64>,
     pub fail_on_timeout: bool,
     pub after_commit: Setting<bool>,
@@ -50,10 +52,26 @@ pub(super) enum Placement {
 
 /// A backoff as a number, a list, or the comma-separated string that workers take.
 pub fn backoff_list(value: &Value) -> Option<Vec<Seconds>> {
+    let delay = |item: &Value| {
+        if item.as_str().is_some_and(|text| text.is_empty()) { Some(Seconds::ZERO) } else { item.duration() }
+    };
     match &value.data {
-        Data::Array(list) if list.is_exact() => list.values().map(Value::duration).collect(),
-        Data::Str(text) => text.split(',').map(|part| Value::string(part).seconds()).collect(),
+        Data::Array(list) if list.is_exact() => list.values().map(delay).collect(),
+        Data::Str(text) => text.split(',').map(|part| delay(&Value::string(part))).collect(),
         _ => value.duration().map(|seconds| vec![seconds]),
+    }
+}
+
+/// The worker treats a negative timeout like 0.
+fn time_limit(value: &Value) -> Option<Seconds> {
+    value.number().map(|seconds| Seconds(seconds.max(0.0) as u64))
+}
+
+/// A notification may have a delay for each channel.
+fn longest_delay(value: &Value) -> Option<Seconds> {
+    match value.as_array() {
+        Some(by_channel) => by_channel.values().filter_map(Value::duration).max(),
+        None => value.duration(),
     }
 }
 
@@ -115,24 +133,25 @@ impl<'r, 'c> Reader<'r, 'c> {
             .options()
             .iter()
             .filter(|option| !option.is_null())
-            .map(|option| Some((option.seconds()?, option)))
+            .map(|option| Some((time_limit(option)?, option)))
             .collect::<Option<Vec<_>>>();
         let longest = longest
             .and_then(|all| all.into_iter().max_by_key(|(seconds, _)| (*seconds == Seconds::ZERO, *seconds)))
             .map(|(_, option)| option.clone());
         Settings {
             timeout_varies: timeout.value.options().len() > 1,
-            timeout: self.setting(&Slot { value: longest.unwrap_or(timeout.value), at: timeout.at }, Value::seconds),
+            timeout: self.setting(&Slot { value: longest.unwrap_or(timeout.value), at: timeout.at }, time_limit),
             tries: self.setting(&tries, Value::count),
             backoff: self.setting(&backoff, backoff_list),
             retry_until: self
                 .setting(&retry_until, |value| if let Data::Moment(_) = value.data { value.duration() } else { None }),
+            deadline_at: is_date_value(&retry_until.value).then_some(retry_until.at),
             max_exceptions: self.setting(&max_exceptions, Value::count),
             fail_on_timeout: fail_on_timeout.value.truth() == Some(true),
             after_commit: after_commit
                 .value
                 .setting(after_commit.at, |value| value.truth().filter(|_| !value.is_null())),
-            delay: delay.value.setting(delay.at, Value::duration),
+            delay: delay.value.setting(delay.at, longest_delay),
             unique_for: self.setting(&unique_for, Value::seconds),
             middleware,
             destinations,
@@ -218,35 +237,62 @@ impl<'r, 'c> Reader<'r, 'c> {
                 self.method("broadcastqueue").unwrap_or_else(|| first_of(self.property("broadcastQueue"), || own))
             }
             Kind::Listener if self.version.has(via_is_read) => self.method(via).unwrap_or(own),
-            Kind::Notification if self.version.has(via_is_read) => {
-                let Some(by_channel) = self.method(&format!("{via}s")) else { return own };
-                let channels = self.method("via").map(|via| via.value).unwrap_or_default();
-                let listed = channels
-                    .as_array()
-                    .filter(|list| !list.open && list.values().all(|channel| channel.name().is_some()));
-                let value = match (listed, by_channel.value.as_array()) {
-                    (Some(channels), _) => Value::one_of(
-                        channels.values().map(|channel| by_channel.value.index(channel).or_else(|| own.value.clone())),
-                    ),
-                    // Some channel may be one that the method does not list.
-                    (None, Some(map)) => Value::one_of(map.values().cloned().chain([Value::UNKNOWN])),
-                    (None, None) => channels.as_str().map_or(Value::UNKNOWN, |_| by_channel.value.index(&channels)),
-                };
-                Slot { value, ..by_channel }
-            }
             _ => own,
         }
     }
 
+    /// A notification's connection and queue for each channel, as each is queued by itself.
+    fn by_channel(&mut self, own: [Slot; 2]) -> Vec<[Slot; 2]> {
+        let maps = [("viaconnections", Feature::ViaConnection(self.kind)), ("viaqueues", Feature::ViaQueue(self.kind))]
+            .map(|(name, feature)| self.version.has(feature).then(|| self.method(name)).flatten());
+        if maps.iter().all(Option::is_none) {
+            return vec![own];
+        }
+        let via = self.method("via").map(|via| via.value).unwrap_or_default();
+        let listed = |value: &Value| match value.as_array() {
+            Some(list) => {
+                list.values().flat_map(Value::options).cloned().chain(list.open.then_some(Value::UNKNOWN)).collect()
+            }
+            None => vec![value.clone()],
+        };
+        let mut channels: Vec<Value> = via.options().iter().flat_map(listed).collect();
+        if channels.iter().any(|channel| channel.name().is_none()) {
+            let mapped = maps.iter().flatten().filter_map(|map| map.value.as_array()).flat_map(Array::iter);
+            channels.extend(mapped.map(|(channel, _)| channel.value()));
+        }
+        let falls_back = self.version.has(Feature::ChannelFallback);
+        let part = |channel: &Value, part: usize| match &maps[part] {
+            None => own[part].clone(),
+            // It may be a channel that the method does not list.
+            Some(_) if channel.name().is_none() => Slot::builtin(Value::UNKNOWN),
+            Some(map) => first_of(Slot { value: map.value.index(channel), at: map.at }, || {
+                if falls_back { own[part].clone() } else { unset() }
+            }),
+        };
+        let routed: Vec<_> = channels.iter().map(|channel| [part(channel, 0), part(channel, 1)]).collect();
+        if routed.is_empty() { vec![own] } else { routed }
+    }
+
     fn destinations(&mut self, placement: &Placement) -> Vec<Destination> {
-        let mut own = [
+        let own = [
             self.own_destination("connection", "Connection", "viaconnection", Feature::ViaConnection(self.kind)),
             self.own_destination("queue", "Queue", "viaqueue", Feature::ViaQueue(self.kind)),
         ];
-        // A job's own `queue()` method pushes it wherever it likes.
-        if self.kind == Kind::Job && self.lineage.as_ref().is_some_and(|lineage| lineage.method("queue").is_some()) {
-            own[1] = Slot::builtin(Value::UNKNOWN);
-        }
+        let pushes_itself = self.lineage.as_ref().is_some_and(|lineage| lineage.method("queue").is_some());
+        let choices = match (self.kind, own) {
+            (Kind::Notification, own) => self.by_channel(own),
+            (Kind::Job, [connection, _]) if pushes_itself => vec![[connection, own_push(self.php, self.object)]],
+            (_, own) => vec![own],
+        };
+        let mut seen = rustc_hash::FxHashSet::default();
+        choices
+            .iter()
+            .flat_map(|own| self.placed(own, placement))
+            .filter(|destination| seen.insert(destination.clone()))
+            .collect()
+    }
+
+    fn placed(&self, own: &[Slot; 2], placement: &Placement) -> Vec<Destination> {
         let [connections, queues] = [0, 1].map(|part| {
             let own = own[part].clone();
             let slot = match placement {
@@ -280,6 +326,11 @@ pub(super) fn has_hidden_parent(lineage: &Lineage) -> bool {
             .external_parent
             .as_ref()
             .is_some_and(|parent| !parent.starts_with(r"Illuminate\") && !lineage.is_any(names::ACTION))
+}
+
+/// Whether the class uses a trait of some package, which may add any method.
+pub(super) fn has_hidden_trait(lineage: &Lineage) -> bool {
+    lineage.external_traits.iter().any(|name| !name.starts_with(r"Illuminate\") && !names::ACTION.contains(&&**name))
 }
 
 /// The attribute and the class that bears it: sought in each class and its direct traits, never in interfaces.

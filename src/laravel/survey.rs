@@ -3,7 +3,7 @@
 use super::framework::{Framework, Php, Record, finish};
 use super::names::is_facade;
 use super::{Catalog, Config, Dispatch, Hooks, Kind, Profile, QueueRoute, Via};
-use crate::php::ast::{Class, ClassRef, Expr, Function, Target};
+use crate::php::ast::{Call, Class, ClassRef, Expr, Function, Target};
 use crate::php::{Codebase, Digest, Lineage, Needle, Word};
 use crate::source::{Name, Span, Text};
 use rayon::prelude::*;
@@ -20,6 +20,7 @@ pub const NEEDLES: &[Needle] = &[
     Needle::Call("queue"),
     Needle::Call("later"),
     Needle::Call("failing"),
+    Needle::Anywhere("$listen "),
     Needle::Anywhere("queue:"),
     Needle::Anywhere("queue.connections"),
     Needle::Anywhere("JobFailed"),
@@ -82,8 +83,7 @@ impl<'a> Surveyor<'a> {
         let (callers, hooks): (Vec<Vec<Caller>>, Vec<Hooks>) = files
             .map(|(file, _)| {
                 let file = code.file(*file);
-                let bodies =
-                    file.bodies().filter(|(class, function)| function.any(|expr| is_site(expr, *class, &catalog)));
+                let bodies = file.bodies().filter(|(class, function)| may_dispatch(function, *class, &catalog));
                 (
                     bodies
                         .map(|(class, function)| Caller {
@@ -212,8 +212,23 @@ impl<'a> Surveyor<'a> {
                 settings,
             });
         }
+        if profile.declines_queue {
+            dispatches.clear();
+        }
         Some(Job { profile: Some(profile), dispatches, has_unseen_dispatches })
     }
+}
+
+/// Whether the function holds a dispatch, or opens a transaction around a method of its class that does.
+fn may_dispatch(function: &Function, class: Option<&Arc<Class>>, catalog: &Catalog) -> bool {
+    let has_site = |function: &Function| function.any(|expr| is_site(expr, class, catalog));
+    let has_call = |test: &dyn Fn(&Call) -> bool| function.any(|expr| expr.as_call().is_some_and(test));
+    let calls_site = |call: &Call| {
+        call.is_on_this()
+            && class.iter().flat_map(|class| &class.methods).any(|own| own.name == call.name && has_site(own))
+    };
+    has_site(function)
+        || (has_call(&|call| matches!(&*call.name, "transaction" | "begintransaction")) && has_call(&calls_site))
 }
 
 /// Whether a function that holds this expression is worth running.

@@ -5,8 +5,8 @@ use super::settings::Reader;
 use super::{Feature, Kind, Settings, Version, backoff_list, names};
 use crate::php::Lineage;
 use crate::php::ast::{Expr, ExprKind};
-use crate::php::eval::{Args, ObjectId};
-use crate::source::{Name, Span};
+use crate::php::eval::{Args, ObjectId, Value};
+use crate::source::{Name, Setting, Span};
 use std::sync::Arc;
 
 #[derive(Clone, Debug)]
@@ -47,7 +47,8 @@ pub(super) fn find(
 ) -> Vec<Unread> {
     let version = php.host.config.version;
     let mut found = defeated(lineage, settings);
-    for property in lineage.properties().map(|member| member.item) {
+    for member in lineage.properties() {
+        let property = member.item;
         let name = property.name.as_str();
         let is_setting = PUBLIC_SETTINGS.contains(&name) && kind != Kind::Action;
         let reason = match unread_property(name, kind, version) {
@@ -61,7 +62,13 @@ pub(super) fn find(
             || property.promoted
             || (kind == Kind::Mailable && property.default.is_none());
         let in_effect = lineage.property(name).is_some_and(|winner| std::ptr::eq(winner.item, property));
-        if in_effect && !is_data && !reads_property(lineage, name) {
+        let mut is_echo = || {
+            property
+                .default
+                .as_ref()
+                .is_some_and(|default| agrees(name, &php.evaluate(default, Some(member.scope), None), settings))
+        };
+        if in_effect && !is_data && !reads_property(lineage, name) && !is_echo() {
             found.push(Unread { member: format!("${name}").into(), at: property.span, reason });
         }
     }
@@ -74,6 +81,9 @@ pub(super) fn find(
         if let Some((written, instead)) = unread_method(&method.name, kind, version)
             && method.params.is_empty()
             && !lineage.methods().any(|other| other.item.any(calls_it))
+            && !php
+                .call_method(object, &method.name, &Args::default())
+                .is_some_and(|value| agrees(&method.name, &value, settings))
         {
             found.push(Unread {
                 member: written.into(),
@@ -88,6 +98,10 @@ pub(super) fn find(
             .name
             .strip_prefix(names::ATTRIBUTES)
             .filter(|name| !matches!(*name, "WithoutRelations" | "DeleteWhenMissingModels"))
+            && !attribute
+                .args
+                .first()
+                .is_some_and(|arg| agrees(name, &php.evaluate(&arg.value, Some(&lineage.class), None), settings))
         {
             found.push(Unread {
                 member: format!("#[{name}]").into(),
@@ -103,6 +117,23 @@ pub(super) fn find(
     found
 }
 
+/// Whether the setting that `name` imitates has this value anyway.
+fn agrees(name: &str, value: &Value, settings: &Settings) -> bool {
+    fn same<T: PartialEq>(setting: &Setting<T>, value: Option<T>) -> bool {
+        value.is_some() && setting.value() == value.as_ref()
+    }
+    match name.to_ascii_lowercase().as_str() {
+        "timeout" => same(&settings.timeout, value.seconds()),
+        "tries" => same(&settings.tries, value.count()),
+        "maxexceptions" => same(&settings.max_exceptions, value.count()),
+        "uniquefor" => same(&settings.unique_for, value.seconds()),
+        "backoff" | "retryafter" => same(&settings.backoff, backoff_list(value)),
+        "queue" | "viaqueue" => settings.destinations.iter().all(|own| same(&own.queue, value.name())),
+        "connection" | "viaconnection" => settings.destinations.iter().all(|own| same(&own.connection, value.name())),
+        _ => false,
+    }
+}
+
 /// Settings that another one leaves nothing to do.
 fn defeated(lineage: &Lineage, settings: &Settings) -> Vec<Unread> {
     let backoff = settings.backoff.known().filter(|backoff| backoff.value.iter().any(|delay| delay.0 > 0));
@@ -112,9 +143,7 @@ fn defeated(lineage: &Lineage, settings: &Settings) -> Vec<Unread> {
         backoff
             .zip(one_exception)
             .map(|(backoff, limit)| ("backoff", backoff.at, UnreadReason::OneException(limit.at))),
-        tries
-            .zip(settings.retry_until.known())
-            .map(|(tries, deadline)| ("tries", tries.at, UnreadReason::Deadline(deadline.at))),
+        tries.zip(settings.deadline_at).map(|(tries, deadline)| ("tries", tries.at, UnreadReason::Deadline(deadline))),
     ];
     let is_called = |name: &str| {
         lineage.methods().any(|method| {

@@ -22,6 +22,8 @@ pub enum Feature {
     AfterCommit,
     MergedConfig,
     Reload,
+    /// A channel that `viaQueues` or `viaConnections` omits takes the notification's own destination.
+    ChannelFallback,
     Attributes,
     MethodBeatsProperty,
     RuntimeValueBeatsAttribute,
@@ -58,6 +60,7 @@ impl Feature {
             Feature::OverlapMiddleware => (8, 11),
             Feature::AfterCommit => (8, 19),
             Feature::MergedConfig => (11, 0),
+            Feature::ChannelFallback => (12, 37),
             Feature::Reload => (12, 41),
             Feature::Attributes | Feature::MethodBeatsProperty => (13, 0),
             Feature::RuntimeValueBeatsAttribute => (13, 4),

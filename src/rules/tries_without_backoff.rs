@@ -13,8 +13,11 @@ fn check(app: &App, setup: &Setup, found: &mut Findings) {
     let (flag, property) =
         if app.version.has(Feature::Backoff) { ("backoff", "backoff") } else { ("delay", "retryAfter") };
     for run in setup.runs().filter(|run| run.lacks_backoff() && !spaces_itself(run)) {
-        let (at, giver, tries, attempts) = match (run.settings().retry_until.known(), run.declared_tries()) {
-            (Some(deadline), _) => (deadline.at, Giver::Job, 0, format!("retries for {}", deadline.value.roughly())),
+        let (at, giver, tries, attempts) = match (run.settings().deadline_at, run.declared_tries()) {
+            (Some(at), _) => {
+                let window = run.settings().retry_until.value().map(|window| format!("for {}", window.roughly()));
+                (at, Giver::Job, 0, format!("retries {}", window.as_deref().unwrap_or("until a deadline")))
+            }
             (None, Some(tries)) if tries.value() == 0 => (tries.at, tries.giver, 0, "unlimited tries".to_string()),
             (None, Some(tries)) if tries.value() > 1 => {
                 (tries.at, tries.giver, tries.value(), format!("{} tries", tries.value()))

@@ -1,16 +1,14 @@
 //! The calls that put something on a queue, or say where it goes.
 
 use super::actions::{DECORATOR, decorate};
-use super::sites::{self, BATCH, CHAIN, CLOSURE, QueueRoute, Via, objects_in};
-use super::{Php, SETTINGS};
+use super::sites::{self, BATCH, CHAIN, CLOSURE, Via, objects_in};
+use super::{Php, SETTINGS, queue, schedule, transactions};
 use crate::laravel::names::{self, is_facade};
 use crate::laravel::settings::Placement;
 use crate::php::Lineage;
-use crate::php::ast::{Call, ExprKind, Target};
-use crate::php::eval::{Args, Array, Data, Entry, Host, Invocation, Key, ObjectId, Receiver, Slot, Value};
-use crate::source::{Name, Span, Text};
-
-const QUEUE_CONNECTION: &str = "QueueConnection";
+use crate::php::ast::{Call, ClassRef, Expr, ExprKind, Function, Target};
+use crate::php::eval::{Args, Array, Data, Entry, Host, Invocation, ObjectId, Receiver, Slot, Value};
+use crate::source::{Name, Span};
 
 pub(super) fn wants_arguments(php: &Php, call: &Call) -> bool {
     let takes_job = call.first_arg().is_some_and(|first| first.as_str().is_none());
@@ -25,6 +23,7 @@ pub(super) fn wants_arguments(php: &Php, call: &Call) -> bool {
             | "withchain",
         ) => true,
         (_, "queue" | "later" | "queueon" | "lateron" | "pushon" | "bulk") => true,
+        (_, "batch" | "appendtochain" | "prependtochain") => takes_job,
         (_, "command") => call
             .first_arg()
             .is_some_and(|first| first.any(|part| part.as_str().is_some_and(|text| text.contains("queue:")))),
@@ -34,18 +33,25 @@ pub(super) fn wants_arguments(php: &Php, call: &Call) -> bool {
 
 /// Whether a constructor argument may end up in a setting.
 fn takes_settings(lineage: &Lineage) -> bool {
-    let varies = |value: &crate::php::ast::Expr| value.any(|part| matches!(part.kind, ExprKind::Var(_)));
+    let varies = |value: &Expr| value.any(|part| matches!(part.kind, ExprKind::Var(_)));
+    let sets_from_variable = |method: &Function| {
+        method.any(|expr| match &expr.kind {
+            ExprKind::Assign(target, _, value) => {
+                target.as_own_property().is_some_and(|name| SETTINGS.contains(&&**name)) && varies(value)
+            }
+            ExprKind::Call(call) => {
+                matches!(&*call.name, "onqueue" | "onconnection" | "delay") && call.first_arg().is_some_and(varies)
+            }
+            _ => false,
+        })
+    };
+    let hands_on = |call: &Call| {
+        call.is_on_this() && lineage.method(&call.name).is_some_and(|helper| sets_from_variable(helper.item))
+    };
     lineage.methods().filter(|method| method.item.name == "__construct").any(|constructor| {
         constructor.item.params.iter().any(|param| param.promoted && SETTINGS.contains(&&*param.name))
-            || constructor.item.any(|expr| match &expr.kind {
-                ExprKind::Assign(target, _, value) => {
-                    target.as_own_property().is_some_and(|name| SETTINGS.contains(&&**name)) && varies(value)
-                }
-                ExprKind::Call(call) => {
-                    matches!(&*call.name, "onqueue" | "onconnection" | "delay") && call.first_arg().is_some_and(varies)
-                }
-                _ => false,
-            })
+            || sets_from_variable(constructor.item)
+            || constructor.item.any(|expr| expr.as_call().is_some_and(hands_on))
     })
 }
 
@@ -57,24 +63,21 @@ pub(super) fn call(php: &mut Php, call: &Invocation) -> Option<Value> {
         Receiver::Static(class) if is_facade(class, "Bus") && call.name == "dispatch" => {
             Some(dispatch(php, &call.args.first(), Via::Bus, call.span))
         }
-        Receiver::Static(class) if is_facade(class, "Bus") && matches!(call.name, "batch" | "chain") => {
-            let jobs = if call.args.positional.len() > 1 {
-                Array::list(call.args.positional.clone()).into()
-            } else {
-                call.args.first()
-            };
-            Some(group(php, if call.name == "batch" { BATCH } else { CHAIN }, &jobs, call))
-        }
-        Receiver::Static(class) if is_facade(class, "Queue") => queue_facade(php, call),
+        Receiver::Static(class) if is_facade(class, "Bus") => start_group(php, call).or_else(|| send(php, call)),
+        Receiver::Static(class) if is_facade(class, "Queue") => queue::manager(php, call),
         Receiver::Static(class) if is_facade(class, "Artisan") && call.name == "queue" => {
             let command = Data::Object(php.allocate(&CLOSURE.into(), None, call.span)).into();
             Some(dispatch(php, &command, Via::Dispatch, call.span))
         }
-        Receiver::Static(class) => {
-            dispatchable(php, class, call).or_else(|| (!defines(php, class, call)).then(|| send(php, call)).flatten())
-        }
+        Receiver::Static(class) => dispatchable(php, class, call)
+            .or_else(|| on_parent(php, class, call))
+            .or_else(|| (!defines(php, class, call)).then(|| send(php, call)).flatten()),
         Receiver::Method(base) => match &base.data {
             Data::Object(object) => on_object(php, *object, call),
+            Data::Instance(class) if queue::is_service(class) => queue::manager(php, call),
+            Data::Instance(class) if names::BUS.contains(&&**class) => {
+                start_group(php, call).or_else(|| send(php, call))
+            }
             Data::Instance(class) if defines(php, class, call) => None,
             Data::Array(_) => None,
             _ => send(php, call),
@@ -92,23 +95,15 @@ fn object(id: ObjectId) -> Value {
     Data::Object(id).into()
 }
 
-fn in_transaction<T>(php: &mut Php, opened_at: Option<Span>, run: impl FnOnce(&mut Php) -> T) -> T {
-    let outer = sites::open_transaction(php);
-    sites::set_transaction(php, opened_at);
-    let result = run(php);
-    sites::set_transaction(php, outer);
-    result
-}
-
 /// Surveys a closure that runs after the current transaction, if at all.
 fn run_later(php: &mut Php, closure: &Value) {
     if let Data::Closure(_) = closure.data {
-        in_transaction(php, None, |php| php.perhaps(|php| php.call_value(closure, &Args::unknown())));
+        transactions::outside(php, |php| php.perhaps(|php| php.call_value(closure, &Args::unknown())));
     }
 }
 
 /// Turns closures into the jobs that wrap them.
-fn as_jobs(php: &mut Php, value: &Value, at: Span) -> Value {
+pub(super) fn as_jobs(php: &mut Php, value: &Value, at: Span) -> Value {
     value.map(|option| match &option.data {
         Data::Closure(_) => {
             run_later(php, option);
@@ -130,6 +125,20 @@ fn dispatch(php: &mut Php, job: &Value, via: Via, at: Span) -> Value {
     job
 }
 
+fn start_group(php: &mut Php, call: &Invocation) -> Option<Value> {
+    let class = match call.name {
+        "batch" => BATCH,
+        "chain" | "dispatchchain" => CHAIN,
+        _ => return None,
+    };
+    let jobs = if call.args.positional.len() > 1 {
+        Array::list(call.args.positional.clone()).into()
+    } else {
+        call.args.first()
+    };
+    Some(group(php, class, &jobs, call))
+}
+
 fn group(php: &mut Php, class: &str, jobs: &Value, call: &Invocation) -> Value {
     let jobs = as_jobs(php, jobs, call.span);
     let group = php.allocate(&class.into(), None, call.span);
@@ -144,24 +153,24 @@ fn group(php: &mut Php, class: &str, jobs: &Value, call: &Invocation) -> Value {
 
 /// `Job::dispatch()` and the other static methods of `Dispatchable` and of actions.
 fn dispatchable(php: &mut Php, class: &Name, call: &Invocation) -> Option<Value> {
-    let (via, skipped) = match call.name {
+    let is_relative = matches!(call.syntax.target, Target::Static(ClassRef::Own | ClassRef::Static));
+    let own = is_relative.then(|| php.code.lineage(class)).flatten();
+    let name = own.as_ref().map_or(call.name, |own| own.unaliased(call.name));
+    let (via, skipped) = match name {
         "dispatch" | "broadcast" | "withchain" | "makejob" | "makeuniquejob" => (Via::Dispatch, 0),
         "dispatchif" | "dispatchunless" => (Via::Dispatch, 1),
         "dispatchsync" | "dispatchnow" | "dispatchafterresponse" => (Via::Inline, 0),
         _ => return None,
     };
     // `parent::dispatch()` builds the class that was called.
-    let forwarded = matches!(
-        call.syntax.target,
-        Target::Static(crate::php::ast::ClassRef::Own | crate::php::ast::ClassRef::Parent)
-    );
+    let forwarded = matches!(call.syntax.target, Target::Static(ClassRef::Own | ClassRef::Parent));
     let named = php.code.lineage(class)?;
     if named.method(call.name).is_some() {
         return None;
     }
     let lineage =
         php.called_class().filter(|_| forwarded).and_then(|called| php.code.lineage(&called)).unwrap_or(named);
-    let args = if call.name == "withchain" { Args::unknown() } else { call.args.skip(skipped) };
+    let args = if name == "withchain" { Args::unknown() } else { call.args.skip(skipped) };
     let job = match () {
         _ if lineage.is_any(names::ACTION) => object(decorate(php, &lineage, call.span)),
         _ if php.host.tracks(&lineage.class.name) || lineage.is_any(names::DISPATCHABLE) => {
@@ -169,7 +178,7 @@ fn dispatchable(php: &mut Php, class: &Name, call: &Invocation) -> Option<Value>
         }
         _ => return None,
     };
-    Some(match call.name {
+    Some(match name {
         "makejob" | "makeuniquejob" => job,
         "withchain" => {
             let mut links = Array::list([job]);
@@ -188,14 +197,14 @@ fn send(php: &mut Php, call: &Invocation) -> Option<Value> {
     match call.name {
         "transaction" if is_closure => {
             let opening = Span { end: call.syntax.name_span.end, ..call.span };
-            return Some(in_transaction(php, Some(opening), |php| php.call_value(&first, &Args::unknown())));
+            return Some(transactions::inside(php, opening, |php| php.call_value(&first, &Args::unknown())));
         }
         "aftercommit" | "defer" | "terminating" if is_closure => run_later(php, &first),
-        "begintransaction" => sites::set_transaction(php, Some(call.span)),
-        "commit" | "rollback" => sites::set_transaction(php, None),
-        "command" | "exec" if !is_function => schedule_command(php, call)?,
-        "job" if !is_function => schedule_job(php, call)?,
-        "dispatch" if is_function && is_closure => {
+        "begintransaction" => transactions::begin(php, call.span),
+        "commit" | "rollback" => transactions::end(php),
+        "command" | "exec" if !is_function => schedule::command(php, call)?,
+        "job" if !is_function => schedule::job(php, call)?,
+        "dispatch" | "queueable" if is_function && is_closure => {
             return Some(dispatch(php, &first, Via::Dispatch, call.syntax.name_span));
         }
         _ => {
@@ -234,6 +243,12 @@ fn send_job(php: &mut Php, job: &Value, call: &Invocation, at: Span) -> Option<V
             }
             Via::Dispatch
         }
+        // Links added to a running chain go wherever that chain does, unless they say otherwise.
+        "appendtochain" | "prependtochain" => {
+            let chain = Placement::Fallback([Value::UNKNOWN, Value::UNKNOWN].map(Slot::builtin));
+            sites::note(php, job, Via::ChainLink, at, &chain);
+            return Some(Value::UNKNOWN);
+        }
         // Jobs added to a running batch go wherever that batch does.
         "add" if matches!(&call.syntax.target, Target::Method(base) if names_batch(base)) => {
             let batch = group(php, BATCH, job, call).as_object()?;
@@ -245,12 +260,19 @@ fn send_job(php: &mut Php, job: &Value, call: &Invocation, at: Span) -> Option<V
     Some(dispatch(php, job, via, at))
 }
 
-fn names_batch(base: &crate::php::ast::Expr) -> bool {
+fn names_batch(base: &Expr) -> bool {
     match &base.kind {
         ExprKind::Var(name) => name == "batch",
         ExprKind::Call(call) => matches!(&*call.name, "batch" | "findbatch"),
         _ => false,
     }
+}
+
+/// `parent::onQueue()` and the like, when the parent has the method from the framework.
+fn on_parent(php: &mut Php, parent: &Name, call: &Invocation) -> Option<Value> {
+    let this = php.this().filter(|_| matches!(call.syntax.target, Target::Static(ClassRef::Parent)))?;
+    let is_own = php.code.lineage(parent).is_some_and(|parent| parent.method(call.name).is_some());
+    if is_own { None } else { set_option(php, this, call.name, call) }
 }
 
 fn on_object(php: &mut Php, id: ObjectId, call: &Invocation) -> Option<Value> {
@@ -263,141 +285,54 @@ fn on_object(php: &mut Php, id: ObjectId, call: &Invocation) -> Option<Value> {
     if lineage.as_ref().is_some_and(|lineage| lineage.method(call.name).is_some()) {
         return None;
     }
-    if class == QUEUE_CONNECTION {
-        let connection = php.property(id, "connection");
-        return push(php, connection, call);
+    if queue::is_connection(&class) {
+        return queue::on_connection(php, id, call);
+    }
+    let name = lineage.as_ref().map_or(call.name, |lineage| lineage.unaliased(call.name));
+    if let Some(job) = set_option(php, id, name, call) {
+        return Some(job);
     }
     let first = call.args.first();
-    let changes: Vec<(&str, Value)> = match call.name {
+    match name {
+        "add" | "append" | "prepend" if lineage.is_none() => {
+            let added = as_jobs(php, &first, call.span);
+            let added = if added.as_array().is_some() { added } else { Array::list([added]).into() };
+            let (earlier, mut jobs) = (php.property(id, "jobs").value, Array::default());
+            let parts = if name == "prepend" { [added, earlier] } else { [earlier, added] };
+            parts.iter().for_each(|part| jobs.merge(part));
+            php.set_property(id, "jobs", jobs.into(), call.own_span());
+        }
+        "dispatch" | "dispatchif" | "dispatchunless" if lineage.is_none() => sites::leaves_now(php, id),
+        "dispatchafterresponse" if lineage.is_none() => transactions::outside(php, |php| sites::leaves_now(php, id)),
+        "when" | "unless" => {
+            php.perhaps(|php| php.call_value(&call.args.value(1, "callback"), &Args::of([object(id), first])));
+        }
+        // The rest of a job's and a group's methods are fluent, and take callbacks for later.
+        _ if lineage.is_none() || is_job => call.args.all().for_each(|callback| run_later(php, callback)),
+        _ => return send(php, call),
+    }
+    Some(object(id))
+}
+
+/// The fluent setters of a job, a chain and a batch.
+fn set_option(php: &mut Php, id: ObjectId, name: &str, call: &Invocation) -> Option<Value> {
+    let (first, is_action) = (call.args.first(), php.object(id).class == DECORATOR);
+    let changes: Vec<(&str, Value)> = match name {
         "onqueue" => vec![("queue", first)],
         "onconnection" => vec![("connection", first)],
         "allonqueue" => vec![("queue", first.clone()), ("chainQueue", first)],
         "allonconnection" => vec![("connection", first.clone()), ("chainConnection", first)],
         "delay" => vec![("delay", first)],
         "withoutdelay" => vec![("delay", Data::Int(0).into())],
-        "aftercommit" | "beforecommit" => vec![("afterCommit", Data::Bool(call.name == "aftercommit").into())],
+        "aftercommit" | "beforecommit" => vec![("afterCommit", Data::Bool(name == "aftercommit").into())],
         "afterresponse" => vec![("afterResponse", first.or_else(|| Data::Bool(true).into()))],
         "through" => vec![("middleware", first)],
         "chain" => vec![("chained", as_jobs(php, &first, call.span))],
-        "settimeout" if class == DECORATOR => vec![("timeout", first)],
-        "settries" if class == DECORATOR => vec![("tries", first)],
-        "setmaxexceptions" if class == DECORATOR => vec![("maxExceptions", first)],
-        "add" | "append" if lineage.is_none() => {
-            let (added, mut jobs) = (as_jobs(php, &first, call.span), Array::default());
-            jobs.merge(&php.property(id, "jobs").value);
-            jobs.merge(&if added.as_array().is_some() { added } else { Array::list([added]).into() });
-            vec![("jobs", jobs.into())]
-        }
-        "when" | "unless" => {
-            php.perhaps(|php| php.call_value(&call.args.value(1, "callback"), &Args::of([object(id), first])));
-            Vec::new()
-        }
-        // The rest of a job's and a group's methods are fluent, and take callbacks for later.
-        _ if lineage.is_none() || is_job => {
-            call.args.all().for_each(|callback| run_later(php, callback));
-            Vec::new()
-        }
-        _ => return send(php, call),
+        "settimeout" if is_action => vec![("timeout", first)],
+        "settries" if is_action => vec![("tries", first)],
+        "setmaxexceptions" if is_action => vec![("maxExceptions", first)],
+        _ => return None,
     };
     changes.into_iter().for_each(|(name, value)| php.set_property(id, name, value, call.own_span()));
     Some(object(id))
-}
-
-fn queue_facade(php: &mut Php, call: &Invocation) -> Option<Value> {
-    let (first, at) = (call.args.first(), call.span);
-    let route = |from: Name, connection: &Value, queue: &Value| QueueRoute {
-        from,
-        connection: connection.setting(at, Value::name),
-        queue: queue.setting(at, Value::name),
-    };
-    let connection = call.args.value(2, "connection");
-    let listed = |single: &str| -> Vec<QueueRoute> {
-        let Some(map) = first.as_array() else {
-            return Vec::from_iter(first.name().map(|from| route(from, &connection, &call.args.value(1, single))));
-        };
-        let entry = |(key, entry): (&Key, &Entry)| match entry.value.as_array() {
-            Some(pair) => route(key.value().text(), &pair.get("0"), &pair.get("1")),
-            None => route(key.value().text(), &connection, &entry.value),
-        };
-        map.iter().map(entry).collect()
-    };
-    match call.name {
-        "route" => php.host.sites.record.routes.extend(listed("queue")),
-        "forward" => php.host.sites.record.forwards.extend(listed("to")),
-        "connection" => {
-            let queue = php.allocate(&QUEUE_CONNECTION.into(), None, at);
-            php.set_property(queue, "connection", first, at);
-            return Some(object(queue));
-        }
-        _ => return push(php, Slot::builtin(Value::NULL), call),
-    }
-    Some(Value::NULL)
-}
-
-fn push(php: &mut Php, connection: Slot, call: &Invocation) -> Option<Value> {
-    let (job, queue, delay) = match call.name {
-        "push" | "bulk" => (0, 2, None),
-        "pushon" => (1, 0, None),
-        "later" => (1, 3, Some(0)),
-        "lateron" => (2, 0, Some(1)),
-        _ => return None,
-    };
-    let jobs = as_jobs(php, &call.args.value(job, if call.name == "bulk" { "jobs" } else { "job" }), call.span);
-    for job in objects_in(&jobs) {
-        php.set_property(job, "delay", delay.map_or(Value::NULL, |delay| call.args.value(delay, "delay")), call.span);
-    }
-    sites::note(
-        php,
-        &jobs,
-        Via::Push,
-        call.span,
-        &Placement::Force([connection, Slot { value: call.args.value(queue, "queue"), at: call.span }]),
-    );
-    Some(Value::UNKNOWN)
-}
-
-fn schedule_job(php: &mut Php, call: &Invocation) -> Option<()> {
-    let mut job = call.args.first();
-    if let Some(lineage) = job.as_str().and_then(|class| php.code.lineage(class)) {
-        job = object(php.construct(&lineage, &Args::default(), call.span));
-    }
-    job.as_object()?;
-    let at = call.own_span();
-    // An app's own scheduler may mean anything by the other arguments.
-    let is_own = matches!(&call.receiver, Receiver::Static(class) if php.code.lineage(class).is_some());
-    let given = [(2, "connection"), (1, "queue")].map(|(position, name)| Slot {
-        value: if is_own { Value::UNKNOWN } else { call.args.value(position, name) },
-        at,
-    });
-    sites::note(php, &job, Via::Dispatch, at, &Placement::Prefer(given));
-    Some(())
-}
-
-fn schedule_command(php: &mut Php, call: &Invocation) -> Option<()> {
-    let sources = php.code.sources;
-    let locate = |text: &str, span: Option<Span>| {
-        span.and_then(Span::written)
-            .map_or(Text::plain(text), |span| Text::aligned(text, &Text::at(sources.slice(span), span)))
-    };
-    let command = call.args.first();
-    let line = locate(&command.text(), command.origin.literal.or(call.syntax.first_arg().map(|first| first.span)));
-    let mut words: Vec<Text> = line
-        .split_whitespace()
-        .skip_while(|word| !word.starts_with("queue:"))
-        .map(|word| line.part(word.trim_matches(['"', '\''])))
-        .collect();
-    words.first()?;
-    let parameters = call.args.value(1, "parameters");
-    for (key, entry) in parameters.as_array().into_iter().flat_map(Array::iter) {
-        let value = locate(&entry.value.name().unwrap_or_else(|| entry.value.text()), entry.value.origin.literal);
-        words.push(match key {
-            Key::Int(_) => value,
-            Key::Str(flag) => Text::join([&locate(flag, Some(entry.key_span)), &value], "="),
-        });
-    }
-    if !parameters.is_null() && parameters.as_array().is_none_or(|array| array.open) {
-        words.push(Text::unknown());
-    }
-    php.host.sites.record.scheduled.push(words);
-    Some(())
 }

@@ -49,6 +49,13 @@ fn function(php: &mut Php, call: &Invocation) -> Option<Value> {
         "config_path" => in_app("config"),
         "value" if matches!(first.data, Data::Closure(_)) => php.call_value(&first, &Args::default()),
         "value" | "optional" => first,
+        "blank" | "filled" => {
+            Value::from_bool(first.agreed(is_blank).map(|blank| blank == (call.name == "blank"))).derived_from(&first)
+        }
+        "class_basename" => {
+            let class = first.as_object().map(|object| &php.object(object).class).or(first.as_str())?;
+            Value::string(short_name(class))
+        }
         "enum_value" => first.name().map(|name| Value::string(&name))?,
         "tap" => {
             php.call_value(&call.args.value(1, "callback"), &Args::of([first.clone()]));
@@ -61,7 +68,15 @@ fn function(php: &mut Php, call: &Invocation) -> Option<Value> {
     })
 }
 
-fn env(php: &mut Php, args: &Args) -> Value {
+fn is_blank(value: &Value) -> Option<bool> {
+    match &value.data {
+        Data::Str(text) => Some(text.trim().is_empty()),
+        Data::Bool(_) | Data::Int(_) | Data::Float(_) => Some(false),
+        _ => value.truth().map(|truth| !truth),
+    }
+}
+
+pub(super) fn env(php: &mut Php, args: &Args) -> Value {
     php.host.reads_env = true;
     let mut default = args.value(1, "default");
     if let Data::Closure(_) = default.data {
@@ -129,12 +144,26 @@ fn make(php: &mut Php, call: &Invocation) -> Value {
     }
 }
 
+/// `SendReport` as `send-report`.
+fn delimited(text: &str, delimiter: &str) -> String {
+    let mut result = String::new();
+    for (at, letter) in text.split_whitespace().flat_map(str::char_indices) {
+        if !result.is_empty() && (at == 0 || letter.is_ascii_uppercase()) {
+            result += delimiter;
+        }
+        result.push(letter.to_ascii_lowercase());
+    }
+    result
+}
+
 fn string(call: &Invocation) -> Option<Value> {
     let text = call.args.first().name().filter(|text| text.is_ascii())?;
     let separator = call.args.value(1, "separator").or_else(|| Value::string("-")).name()?;
     Some(Value::string(&match call.name {
         "lower" => text.to_ascii_lowercase(),
         "upper" => text.to_ascii_uppercase(),
+        "kebab" => delimited(&text, "-"),
+        "snake" => delimited(&text, &call.args.value(1, "delimiter").or_else(|| Value::string("_")).name()?),
         "slug" if text.chars().all(|c| c.is_ascii_alphanumeric() || " _-".contains(c)) => {
             path::words(&text).collect::<Vec<_>>().join(&separator)
         }

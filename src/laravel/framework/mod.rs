@@ -4,17 +4,22 @@ mod actions;
 mod bus;
 mod collections;
 mod helpers;
+mod queue;
+mod schedule;
 mod sites;
 mod time;
+mod transactions;
 
 pub(super) use actions::decorate;
+pub(super) use queue::own_push;
 pub use sites::{Dispatch, QueueRoute, Via};
 pub(super) use sites::{Record, finish};
+pub(super) use time::is_date_value;
 
 use super::{Catalog, Config, middleware};
 use crate::php::Word;
 use crate::php::ast::{Call, Function};
-use crate::php::eval::{Data, Host, Interpreter, Invocation, Receiver, Value};
+use crate::php::eval::{Args, Data, Host, Interpreter, Invocation, Value};
 
 pub(super) type Php<'c> = Interpreter<'c, Framework<'c>>;
 
@@ -39,33 +44,42 @@ pub(super) struct Framework<'c> {
     loading: Option<&'c str>,
     /// Whether the result may differ in another environment.
     pub reads_env: bool,
+    /// Whether `attempts()` gives 1.
+    pub first_attempt: bool,
     sites: sites::Sites,
 }
 
 impl<'c> Framework<'c> {
     pub fn new(config: &'c Config<'c>, catalog: &'c Catalog) -> Self {
-        Framework { config, catalog: Some(catalog), loading: None, reads_env: false, sites: Default::default() }
+        Framework {
+            config,
+            catalog: Some(catalog),
+            loading: None,
+            first_attempt: false,
+            reads_env: false,
+            sites: Default::default(),
+        }
     }
 
     pub fn loading(config: &'c Config<'c>, file: &'c str) -> Self {
-        Framework { config, catalog: None, loading: Some(file), reads_env: false, sites: Default::default() }
+        Framework {
+            config,
+            catalog: None,
+            loading: Some(file),
+            first_attempt: false,
+            reads_env: false,
+            sites: Default::default(),
+        }
     }
 }
 
 impl<'c> Host<'c> for Framework<'c> {
     fn call(php: &mut Interpreter<'c, Self>, call: &Invocation) -> Option<Value> {
-        match &call.receiver {
-            Receiver::New(class) if middleware::is_builtin(class) => {
-                return Some(middleware::construct(php, class, call));
-            }
-            Receiver::Method(Value { data: Data::Object(object), .. })
-                if middleware::is_builtin(&php.object(*object).class) =>
-            {
-                return Some(middleware::configure(php, *object, call));
-            }
-            _ => {}
+        if php.host.first_attempt && call.name == "attempts" {
+            return Some(Data::Int(1).into());
         }
-        bus::call(php, call)
+        middleware::call(php, call)
+            .or_else(|| bus::call(php, call))
             .or_else(|| helpers::call(php, call))
             .or_else(|| time::call(call))
             .or_else(|| collections::call(php, call))
@@ -73,6 +87,14 @@ impl<'c> Host<'c> for Framework<'c> {
 
     fn wants_arguments(php: &Interpreter<'c, Self>, call: &Call) -> bool {
         bus::wants_arguments(php, call)
+    }
+
+    fn environment(php: &mut Interpreter<'c, Self>, name: Value) -> Value {
+        helpers::env(php, &Args::of([name]))
+    }
+
+    fn builds_object(call: &Call) -> bool {
+        call.name.starts_with("dispatch") || call.name == "withchain"
     }
 
     fn wants_property(&self, name: &str) -> bool {
@@ -88,7 +110,7 @@ impl<'c> Host<'c> for Framework<'c> {
             call.name.starts_with("dispatch")
                 || matches!(call.name.as_str(), "commit" | "rollback" | "notify" | "send" | "queue")
         };
-        sites::open_transaction(php).is_some() && method.any(|expr| expr.as_call().is_some_and(matters))
+        transactions::open(php).is_some() && method.any(|expr| expr.as_call().is_some_and(matters))
     }
 
     fn statement(php: &mut Interpreter<'c, Self>, run: impl FnOnce(&mut Interpreter<'c, Self>)) {

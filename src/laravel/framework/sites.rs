@@ -1,13 +1,13 @@
 //! Dispatch sites. A site is noted at the call and read when its statement ends, after any `->onQueue()`.
 
-use super::Php;
 use super::actions::DECORATOR;
+use super::{Php, transactions};
 use crate::laravel::catalog::is_queued;
 use crate::laravel::settings::{Placement, Reader, has_hidden_parent};
 use crate::laravel::{Kind, Settings};
 use crate::php::Lineage;
 use crate::php::ast::ClassKind;
-use crate::php::eval::{Data, Host, ObjectId, Slot, Value};
+use crate::php::eval::{Array, Data, Host, ObjectId, Slot, Value};
 use crate::source::{Name, Setting, Span, Text};
 use rustc_hash::FxHashSet;
 use std::sync::Arc;
@@ -85,8 +85,7 @@ pub(super) struct Sites {
     pending: Vec<Site>,
     pub record: Record,
     seen: FxHashSet<ObjectId>,
-    /// Holds the open transaction as a property, so that branches merge it like any other state.
-    database: Option<ObjectId>,
+    pub database: transactions::Database,
 }
 
 impl Sites {
@@ -95,25 +94,22 @@ impl Sites {
     }
 }
 
-pub(super) fn open_transaction(php: &mut Php) -> Option<Span> {
-    let slot = php.property(php.host.sites.database?, "transaction");
-    (slot.value.truth() == Some(true)).then_some(slot.at)
-}
-
-pub(super) fn set_transaction(php: &mut Php, opened_at: Option<Span>) {
-    let database = php.host.sites.database.unwrap_or_else(|| php.allocate_global(&"Database".into()));
-    php.host.sites.database = Some(database);
-    php.set_property(
-        database,
-        "transaction",
-        Data::Bool(opened_at.is_some()).into(),
-        opened_at.unwrap_or(Span::BUILTIN),
-    );
+/// A chain or a batch is noted where it is built, but leaves only at its `dispatch()`.
+pub(super) fn leaves_now(php: &mut Php, group: ObjectId) {
+    let transaction = transactions::open(php);
+    php.host
+        .sites
+        .pending
+        .iter_mut()
+        .rev()
+        .find(|site| site.object == group)
+        .into_iter()
+        .for_each(|site| site.transaction = transaction);
 }
 
 /// Notes that every job in `jobs` is sent.
 pub(super) fn note(php: &mut Php, jobs: &Value, via: Via, at: Span, placement: &Placement) {
-    let transaction = open_transaction(php);
+    let transaction = transactions::open(php);
     for object in objects_in(jobs) {
         php.host.sites.pending.push(Site { object, via, at, placement: placement.clone(), transaction });
     }
@@ -174,13 +170,19 @@ fn read(php: &mut Php, site: Site, enclosing: &mut Vec<ObjectId>) {
     };
     match class.as_str() {
         BATCH if site.via != Via::Dispatch => {
-            if let (Placement::Fallback([_, queue]), true) = (&site.placement, own[1].value.is_null()) {
-                php.set_property(site.object, "queue", queue.value.clone(), queue.at);
+            if let Placement::Fallback(given) = &site.placement {
+                for ((name, own), given) in ["connection", "queue"].into_iter().zip(&own).zip(given) {
+                    if own.value.is_null() {
+                        php.set_property(site.object, name, given.value.clone(), given.at);
+                    }
+                }
             }
         }
         BATCH => {
             let jobs = php.property(site.object, "jobs").value;
-            for item in jobs.as_array().into_iter().flat_map(|jobs| jobs.values()).flat_map(Value::options) {
+            for item in
+                jobs.options().iter().filter_map(Value::as_array).flat_map(Array::values).flat_map(Value::options)
+            {
                 add_chain(
                     objects_in(item),
                     (Via::Batch, Placement::Force(own.clone())),
@@ -195,6 +197,12 @@ fn read(php: &mut Php, site: Site, enclosing: &mut Vec<ObjectId>) {
                 .as_array()
                 .and_then(|jobs| jobs.entries().next())
                 .is_some_and(|head| !head.maybe && head.value.as_object().is_some());
+            let delay = php.property(site.object, "delay");
+            if let Some(&head) = objects_in(&jobs).first().filter(|_| head_is_known && !delay.value.is_null())
+                && php.property(head, "delay").value.is_null()
+            {
+                php.set_property(head, "delay", delay.value, delay.at);
+            }
             add_chain(
                 objects_in(&jobs),
                 (if head_is_known { Via::ChainHead } else { Via::ChainLink }, placement.clone()),

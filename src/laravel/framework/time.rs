@@ -4,6 +4,18 @@ use crate::laravel::names::is_facade;
 use crate::php::eval::{Data, Invocation, Receiver, Value};
 use crate::php::short_name;
 
+/// The type of a date whose distance from now is not known.
+const SOME_DATE: &str = r"Illuminate\Support\Carbon";
+
+/// Whether the value is certainly a date.
+pub(in crate::laravel) fn is_date_value(value: &Value) -> bool {
+    let is_date = |option: &Value| match &option.data {
+        Data::Instance(class) => class == SOME_DATE,
+        data => matches!(data, Data::Moment(_)),
+    };
+    value.options().iter().all(is_date)
+}
+
 fn unit(name: &str) -> Option<f64> {
     Some(match name.trim_start_matches("real").trim_end_matches('s') {
         "second" | "sec" => 1.0,
@@ -46,6 +58,20 @@ fn iso_period(text: &str) -> Option<f64> {
 }
 
 pub(super) fn call(call: &Invocation) -> Option<Value> {
+    let gives_date = || match &call.receiver {
+        Receiver::Function => call.name == "today",
+        Receiver::Method(base) => {
+            is_date_value(base)
+                && ["add", "sub", "plus", "endof", "startof", "todatetime", "gettimestamp"]
+                    .iter()
+                    .any(|start| call.name.starts_with(start))
+        }
+        _ => false,
+    };
+    exact(call).or_else(|| gives_date().then(|| Data::Instance(SOME_DATE.into()).into()))
+}
+
+fn exact(call: &Invocation) -> Option<Value> {
     let first = call.args.first();
     let amount = |name: &str| Some(unit(name)? * if first.is_null() { 1.0 } else { first.number()? });
     let phrase = || if first.is_null() { Some(0.0) } else { relative(first.as_str()?) };
@@ -65,6 +91,10 @@ pub(super) fn call(call: &Invocation) -> Option<Value> {
         (Receiver::Static(class), name) if is_interval(class) => {
             interval(amount(name).or_else(|| relative(first.as_str()?))?)
         }
+        (Receiver::Method(Value { data: Data::Moment(offset), .. }), "diffinseconds") => match first.data {
+            Data::Moment(later) if later >= *offset => Data::Int(later.checked_sub(*offset)?),
+            _ => return None,
+        },
         (Receiver::Method(Value { data: Data::Moment(offset), .. }), name) => {
             let given = || match first.data {
                 Data::Interval(seconds) => Some(seconds as f64),
@@ -89,6 +119,9 @@ pub(super) fn call(call: &Invocation) -> Option<Value> {
         }
         (Receiver::Method(Value { data: Data::Interval(seconds), .. }), "total") if first.text() == "seconds" => {
             Data::Int(*seconds)
+        }
+        (Receiver::Method(Value { data: Data::Interval(seconds), .. }), name) => {
+            interval(*seconds as f64 + if name == "cascade" { 0.0 } else { amount(name.strip_prefix("add")?)? })
         }
         _ => return None,
     };

@@ -1,0 +1,113 @@
+//! The sleeps and HTTP timeouts in a handler.
+
+use super::framework::Php;
+use super::names::is_facade;
+use crate::php::Member;
+use crate::php::ast::{Call, Expr, ExprKind, Function, Target, walk_block};
+use crate::php::eval::{Data, ObjectId, Value};
+use crate::source::{Seconds, Sourced, Span};
+use std::sync::Arc;
+
+const GUZZLE: &str = r"GuzzleHttp\Client";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wait {
+    Sleep,
+    Http,
+}
+
+type Methods<'a> = [Member<'a, Arc<Function>>];
+
+pub(super) fn find(php: &mut Php, methods: &Methods, this: ObjectId) -> Vec<(Wait, Sourced<Seconds>)> {
+    let uses_guzzle = || {
+        methods.iter().any(|method| {
+            method.item.params.iter().any(|param| param.class_type.as_deref() == Some(GUZZLE))
+                || method.item.any(|expr| expr.as_call().is_some_and(makes_client))
+        })
+    };
+    let mut waits = Vec::new();
+    for method in methods {
+        let mut evaluate = |expr: &Expr| php.evaluate(expr, Some(method.scope), Some(this));
+        walk_block(&method.item.body, &mut |expr| {
+            let Some(call) = expr.as_call() else { return true };
+            let is_request = || {
+                matches!(&*call.name, "get" | "post" | "put" | "patch" | "delete" | "request" | "send")
+                    && call.args.len() > 1
+                    && !starts_at(call, "Http")
+                    && uses_guzzle()
+            };
+            let wait = match sleep(call, &mut evaluate) {
+                Some(length) => Some((Wait::Sleep, length, expr.span)),
+                None if call.name == "timeout" && starts_at(call, "Http") => {
+                    call.first_arg().map(|seconds| (Wait::Http, evaluate(seconds), call.name_span.to(expr.span)))
+                }
+                None if makes_client(call)
+                    || (call.name == "withoptions" && starts_at(call, "Http"))
+                    || is_request() =>
+                {
+                    let options = call.args.last().map(|options| evaluate(&options.value)).unwrap_or_default();
+                    options
+                        .as_array()
+                        .and_then(|options| options.named("timeout"))
+                        .map(|timeout| (Wait::Http, timeout.value.clone(), timeout.span))
+                }
+                None => None,
+            };
+            waits.extend(
+                wait.and_then(|(wait, length, at)| Some((wait, length.setting(at, Value::duration).known()?.clone()))),
+            );
+            // A closure that is dispatched runs as a job of its own.
+            !(call.name == "dispatch" && matches!(call.target, Target::Function))
+        });
+    }
+    waits
+}
+
+/// A Guzzle client, when nothing gives its requests a timeout.
+pub(super) fn unlimited_client(php: &mut Php, methods: &Methods, this: ObjectId) -> Option<Span> {
+    let mut found = None;
+    for method in methods {
+        method.item.each_call(|call, span| {
+            if !makes_client(call) {
+                return;
+            }
+            let options =
+                call.first_arg().map_or(Value::NULL, |options| php.evaluate(options, Some(method.scope), Some(this)));
+            if options.is_null()
+                || options.as_array().is_some_and(|options| !options.open && options.named("timeout").is_none())
+            {
+                found = Some(Span { end: call.name_span.end, ..span });
+            }
+        });
+    }
+    let names_timeout = |expr: &Expr| {
+        expr.as_str().is_some_and(|text| text == "timeout")
+            || matches!(&expr.kind, ExprKind::ClassConst(_, name) if name == "TIMEOUT")
+    };
+    found.filter(|_| !methods.iter().any(|method| method.item.any(names_timeout)))
+}
+
+/// How long the call sleeps.
+fn sleep(call: &Call, evaluate: &mut dyn FnMut(&Expr) -> Value) -> Option<Value> {
+    let is_plain =
+        matches!(call.target, Target::Function) || call.class().is_some_and(|class| is_facade(class, "Sleep"));
+    let (amount, unit) = match (&call.target, call.name.as_str()) {
+        (_, "sleep") if is_plain => return Some(evaluate(call.first_arg()?)),
+        (_, "usleep") if is_plain => (call, 1e-6),
+        (Target::Method(base), "seconds" | "second") if starts_at(call, "Sleep") => (base.as_call()?, 1.0),
+        (Target::Method(base), "minutes" | "minute") if starts_at(call, "Sleep") => (base.as_call()?, 60.0),
+        _ => return None,
+    };
+    Some(Data::Float(evaluate(amount.first_arg()?).number()? * unit).into())
+}
+
+fn makes_client(call: &Call) -> bool {
+    matches!(call.target, Target::New(_)) && call.class().is_some_and(|class| class == GUZZLE)
+}
+
+fn starts_at(call: &Call, facade: &str) -> bool {
+    match &call.target {
+        Target::Method(base) => base.as_call().is_some_and(|inner| starts_at(inner, facade)),
+        _ => call.class().is_some_and(|class| is_facade(class, facade)),
+    }
+}
