@@ -4,7 +4,7 @@ use super::framework::{Php, is_date_value, own_push};
 use super::middleware::{self, Middleware};
 use super::{Feature, Kind, Version, names};
 use crate::php::Lineage;
-use crate::php::ast::{Attribute, Class, ClassKind};
+use crate::php::ast::{Attribute, Class, ClassKind, Property};
 use crate::php::eval::{Args, Array, Data, ObjectId, Slot, Value};
 use crate::source::{Name, Seconds, Setting, Span};
 use std::sync::Arc;
@@ -164,10 +164,10 @@ impl<'r, 'c> Reader<'r, 'c> {
         slot.value.setting(slot.at, read).or(if hidden { Setting::Unknown } else { Setting::Unset })
     }
 
-    /// A property as code outside the class sees it.
+    /// A property as Laravel sees it.
     pub fn property(&mut self, name: &str) -> Slot {
         let declared = self.lineage.as_ref().and_then(|lineage| lineage.property(name));
-        if declared.is_some_and(|property| !property.item.public || property.item.is_static) {
+        if declared.is_some_and(|property| !is_visible(property.item, self.kind) || property.item.is_static) {
             unset()
         } else {
             self.php.property(self.object, name)
@@ -318,6 +318,13 @@ impl<'r, 'c> Reader<'r, 'c> {
         }
         connections.iter().flat_map(|connection| queues.iter().map(move |queue| pair((connection, queue)))).collect()
     }
+}
+
+/// Laravel reads most settings from outside the class, but a mailable queues itself.
+pub(super) fn is_visible(property: &Property, kind: Kind) -> bool {
+    let is_read_inside =
+        kind == Kind::Mailable && ["queue", "connection", "delay", "middleware"].contains(&property.name.as_str());
+    property.public || (is_read_inside && !property.private)
 }
 
 pub(super) fn has_hidden_parent(lineage: &Lineage) -> bool {

@@ -1,7 +1,7 @@
 //! Members that look like queue settings but that Laravel does not read.
 
 use super::framework::Php;
-use super::settings::Reader;
+use super::settings::{Reader, is_visible};
 use super::{Feature, Kind, Settings, Version, backoff_list, names};
 use crate::php::Lineage;
 use crate::php::ast::{Expr, ExprKind};
@@ -54,7 +54,7 @@ pub(super) fn find(
         let reason = match unread_property(name, kind, version) {
             Some(reason) => reason,
             None if is_setting && property.is_static => UnreadReason::Static,
-            None if is_setting && !property.public => UnreadReason::NotPublic,
+            None if is_setting && !is_visible(property, kind) => UnreadReason::NotPublic,
             None => continue,
         };
         // A mailable's public properties are also its view's data.

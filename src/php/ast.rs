@@ -60,6 +60,7 @@ pub struct Attribute {
 pub struct Property {
     pub name: Name,
     pub public: bool,
+    pub private: bool,
     pub is_static: bool,
     pub promoted: bool,
     pub class_type: Option<Name>,

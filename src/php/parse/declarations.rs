@@ -26,6 +26,10 @@ fn is_public(modifiers: &php::Modifiers) -> bool {
     matches!(modifiers.visibility, None | Some(php::Visibility::Public))
 }
 
+fn is_private(modifiers: &php::Modifiers) -> bool {
+    matches!(modifiers.visibility, Some(php::Visibility::Private))
+}
+
 impl Lower {
     /// Records the statement if it declares a class, interface, trait or enum.
     pub(super) fn class_like(&mut self, stmt: &php::Stmt) {
@@ -109,6 +113,7 @@ impl Lower {
         Property {
             name: decl.name.or_error().into(),
             public: is_public(&decl.modifiers),
+            private: is_private(&decl.modifiers),
             is_static: decl.modifiers.is_static,
             promoted: false,
             class_type: self.class_type(decl.type_hint.as_ref()),
@@ -155,6 +160,7 @@ impl Lower {
             class.properties.push(Property {
                 name: param.name.clone(),
                 public: is_public(&source.modifiers),
+                private: is_private(&source.modifiers),
                 is_static: false,
                 promoted: true,
                 class_type: param.class_type.clone(),
