@@ -166,6 +166,9 @@ impl<'r, 'c> Reader<'r, 'c> {
 
     /// A property as Laravel sees it.
     pub fn property(&mut self, name: &str) -> Slot {
+        if self.lineage.as_ref().is_some_and(|lineage| lineage.private_owner(name).is_some()) {
+            return self.php.namesake_property(self.object, name);
+        }
         let declared = self.lineage.as_ref().and_then(|lineage| lineage.property(name));
         if declared.is_some_and(|property| !is_visible(property.item, self.kind) || property.item.is_static) {
             unset()

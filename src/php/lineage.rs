@@ -128,6 +128,13 @@ impl Lineage {
         self.properties().find(|property| property.item.name == name)
     }
 
+    /// The parent that keeps this property private. To all other code the name is free.
+    pub fn private_owner(&self, name: &str) -> Option<&Arc<Class>> {
+        self.property(name)
+            .filter(|found| found.item.private && found.scope.name != self.class.name)
+            .map(|found| found.scope)
+    }
+
     pub fn constant(&self, name: &str) -> Option<Member<'_, Constant>> {
         self.members(|class| &class.constants).find(|constant| constant.item.name == name)
     }

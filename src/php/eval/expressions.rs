@@ -238,7 +238,7 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
             ExprKind::Var(name) if name != "this" => self.set_variable(name, value, at),
             ExprKind::Prop(base, name) => {
                 for object in self.expr(base).options().iter().filter_map(Value::as_object) {
-                    self.set_property(object, name, value.clone(), at);
+                    self.set_property(object, &self.name_in_scope(object, name), value.clone(), at);
                 }
             }
             ExprKind::Index(base, key) => {

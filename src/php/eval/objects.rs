@@ -3,6 +3,7 @@ use super::{Args, Case, Data, Frame, Host, Interpreter, ObjectId, Slot, Value};
 use crate::php::Lineage;
 use crate::php::ast::{ClassRef, ExprKind};
 use crate::source::{Name, Span};
+use std::borrow::Cow;
 use std::sync::Arc;
 
 pub struct Object {
@@ -83,6 +84,20 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
         self.store.set(cell, Slot { value, at });
     }
 
+    /// The public property that an assignment makes beside a parent's private one of the same name.
+    pub fn namesake_property(&mut self, object: ObjectId, name: &str) -> Slot {
+        self.property(object, &namesake(name))
+    }
+
+    /// Which property `name` means to the code that is running.
+    pub(super) fn name_in_scope<'n>(&self, object: ObjectId, name: &'n str) -> Cow<'n, str> {
+        let owner = self.object(object).lineage.as_ref().and_then(|lineage| lineage.private_owner(name));
+        match (owner, &self.frame.scope) {
+            (Some(owner), Some(scope)) if owner.name != scope.name => namesake(name).into(),
+            _ => name.into(),
+        }
+    }
+
     fn property_cell(&mut self, object: ObjectId, name: &str) -> Cell {
         if let Some((_, cell)) = self.object(object).properties.iter().find(|(own, _)| own == name) {
             return *cell;
@@ -132,7 +147,7 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
     pub(super) fn read_property(&mut self, base: &Value, name: &str) -> Value {
         base.map(|base| match (&base.data, name) {
             (Data::Object(object), _) => {
-                let slot = self.property(*object, name);
+                let slot = self.property(*object, &self.name_in_scope(*object, name));
                 // An undeclared property may come from a parent outside the repository, or from `__get`.
                 if slot.at == Span::BUILTIN && slot.value.is_null() && self.has_hidden_members(*object) {
                     Value::UNKNOWN
@@ -226,6 +241,11 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
             .filter(|value| !value.is_null())
             .unwrap_or_default()
     }
+}
+
+/// A name that no declaration can have.
+fn namesake(name: &str) -> String {
+    format!("->{name}")
 }
 
 fn builtin_class_constant(class: &str, name: &str) -> Value {
