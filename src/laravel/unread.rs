@@ -21,6 +21,8 @@ pub struct Unread {
 pub enum UnreadReason {
     NotPublic,
     Static,
+    /// Laravel calls the method without checking that it is public.
+    Uncallable,
     /// This kind and version has no such setting; it may have it in the given form.
     NoSuchSetting(Option<&'static str>),
     /// `retry_after` belongs to a connection.
@@ -114,6 +116,7 @@ pub(super) fn find(
         found.extend(set_in_constructor(php, lineage, object));
     }
     found.extend(shadowed(php, kind, object));
+    found.extend(uncallable(php, lineage, kind, object));
     found
 }
 
@@ -132,6 +135,40 @@ fn agrees(name: &str, value: &Value, settings: &Settings) -> bool {
         "connection" | "viaconnection" => settings.destinations.iter().all(|own| same(&own.connection, value.name())),
         _ => false,
     }
+}
+
+fn uncallable(php: &mut Php, lineage: &Lineage, kind: Kind, object: ObjectId) -> Vec<Unread> {
+    if kind == Kind::Action || lineage.method("__call").is_some() {
+        return Vec::new();
+    }
+    let version = php.host.config.version;
+    let (is_listener, is_notification) = (kind == Kind::Listener, kind == Kind::Notification);
+    let called = [
+        ("tries", version.has(Feature::TriesMethod(kind))),
+        ("backoff", version.has(Feature::Backoff) && version.has(Feature::BackoffMethod(kind))),
+        ("retryUntil", version.has(Feature::RetryUntil(kind))),
+        // A mailable calls its own.
+        ("middleware", kind != Kind::Mailable && version.has(Feature::Middleware(kind))),
+        ("viaQueue", is_listener && version.has(Feature::ViaQueue(kind))),
+        ("viaConnection", is_listener && version.has(Feature::ViaConnection(kind))),
+        ("viaQueues", is_notification && version.has(Feature::ViaQueue(kind))),
+        ("viaConnections", is_notification && version.has(Feature::ViaConnection(kind))),
+        ("broadcastQueue", kind == Kind::Broadcast),
+    ];
+    let hidden = |(name, is_called): (&str, bool)| {
+        let method = is_called.then(|| lineage.method(&name.to_ascii_lowercase()))??.item;
+        // Laravel stops at a property that wins over the method.
+        let property_wins = !is_listener
+            && (name == "retryUntil"
+                || (matches!(name, "tries" | "backoff") && !version.has(Feature::MethodBeatsProperty)));
+        let mut is_spared = || property_wins && !Reader::new(php, object, kind).property(name).value.is_null();
+        (!method.public && !is_spared()).then(|| Unread {
+            member: format!("{name}()").into(),
+            at: method.name_span,
+            reason: UnreadReason::Uncallable,
+        })
+    };
+    called.into_iter().filter_map(hidden).collect()
 }
 
 /// Settings that another one leaves nothing to do.

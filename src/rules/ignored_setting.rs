@@ -77,6 +77,11 @@ fn member(app: &App, profile: &Profile, unread: &Unread) -> Finding {
             "Give the property a default value, or use a method such as viaQueue().".into(),
         ),
         UnreadReason::Shadowed(winner) => (format!("{winner} wins, with another value"), "Keep one of the two.".into()),
+        UnreadReason::Uncallable => {
+            let message = format!("{member} of {{jobs}} is not public, so the dispatch throws when Laravel calls it");
+            let help = "Make it public, or rename it if it is not meant for Laravel.";
+            return RULE.at(unread.at, "not public").about(member.clone()).says(message, help);
+        }
         UnreadReason::OneException(limit) => {
             let message = "the backoff of {jobs} never applies: maxExceptions is 1, so the first exception is final";
             return finding
