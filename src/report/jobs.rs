@@ -55,18 +55,18 @@ struct RouteRow<'a> {
 }
 
 impl Declared {
-    /// What the class leaves to its constructor's arguments is taken from its dispatches. What differs between
-    /// those, or between deployments, is unknown.
+    /// What every dispatch puts in the payload, or failing that what the class says. What differs between
+    /// deployments is unknown.
     fn of(jobs: &[(&Job, &Profile)]) -> Declared {
         let agreed = |values: &mut dyn Iterator<Item = Shown>| {
             values.reduce(|a, b| if a == b { a } else { Shown::Unknown }).unwrap_or(Shown::Unknown)
         };
         let value = |read: fn(&Settings) -> Shown| {
-            let of_job = |(job, profile): &(&Job, &Profile)| match read(&profile.settings) {
-                Shown::Unknown if !job.has_unseen_dispatches => {
-                    agreed(&mut job.dispatches.iter().map(|dispatch| read(&dispatch.settings)))
-                }
-                own => own,
+            let of_job = |(job, profile): &(&Job, &Profile)| match agreed(
+                &mut job.dispatches.iter().map(|dispatch| read(&dispatch.settings)),
+            ) {
+                sent if sent != Shown::Unknown && !job.has_unseen_dispatches => sent,
+                _ => read(&profile.settings),
             };
             agreed(&mut jobs.iter().map(of_job))
         };

@@ -269,6 +269,10 @@ fn read_job(php: &mut Php, site: &Site) {
         }
     }
     let kind = class.as_ref().map_or(Kind::Job, |(kind, _)| *kind);
+    // A later link waits, serialized, inside the one before it.
+    if matches!(via, Via::ChainLink | Via::BatchLink) {
+        php.fold_namesakes(site.object);
+    }
     let settings = Reader::new(php, site.object, kind).settings(&site.placement);
     let class = class.map(|(kind, lineage)| (lineage, kind));
     php.host.sites.record.dispatches.push(Dispatch {

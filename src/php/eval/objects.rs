@@ -6,6 +6,9 @@ use crate::source::{Name, Span};
 use std::borrow::Cow;
 use std::sync::Arc;
 
+/// Starts a property name that no declaration can have.
+const NAMESAKE: &str = "->";
+
 pub struct Object {
     pub class: Name,
     /// `None` for a class outside the repository.
@@ -87,6 +90,17 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
     /// The public property that an assignment makes beside a parent's private one of the same name.
     pub fn namesake_property(&mut self, object: ObjectId, name: &str) -> Slot {
         self.property(object, &namesake(name))
+    }
+
+    /// What `unserialize` does to such properties: it writes each into the private one.
+    pub fn fold_namesakes(&mut self, object: ObjectId) {
+        for (key, cell) in self.object(object).properties.clone() {
+            let slot = self.store.get(cell).clone();
+            if let Some(name) = key.strip_prefix(NAMESAKE).filter(|_| slot.at != Span::BUILTIN) {
+                self.set_property(object, name, slot.value, slot.at);
+                self.store.set(cell, Slot::builtin(Value::NULL));
+            }
+        }
     }
 
     /// Which property `name` means to the code that is running.
@@ -243,9 +257,8 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
     }
 }
 
-/// A name that no declaration can have.
 fn namesake(name: &str) -> String {
-    format!("->{name}")
+    format!("{NAMESAKE}{name}")
 }
 
 fn builtin_class_constant(class: &str, name: &str) -> Value {
