@@ -1,0 +1,6 @@
+<?php
+
+return [
+    'default' => 'array',
+    'mailers' => ['array' => ['transport' => 'array']],
+];
