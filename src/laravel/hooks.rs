@@ -54,6 +54,7 @@ impl Hooks {
             ExprKind::Str(text) if text.starts_with("queue:monitor") => {
                 self.depth_monitor = self.depth_monitor.or(Some(expr.span))
             }
+            ExprKind::Str(class) if class.contains(r"\Events\") => self.note_event(class),
             ExprKind::Call(call) => self.note_call(call),
             _ => expr.as_class_name().into_iter().for_each(|class| self.note_event(class)),
         }

@@ -159,7 +159,15 @@ fn describe(php: &mut Php, object: ObjectId) -> Middleware {
     let kind = match base {
         "WithoutOverlapping" => {
             let expiry = php.property(object, "expiresAfter");
-            MiddlewareKind::Overlap { expiry: expiry.value.setting(expiry.at, Value::duration) }
+            MiddlewareKind::Overlap {
+                expiry: expiry.value.setting(expiry.at, |value| {
+                    if value.is_null() && expiry.at.written().is_some() {
+                        Some(Seconds::ZERO)
+                    } else {
+                        value.duration()
+                    }
+                }),
+            }
         }
         "ThrottlesExceptions" | "ThrottlesExceptionsWithRedis" => {
             MiddlewareKind::Throttle { has_backoff: php.property(object, "backoff").value.truth() != Some(false) }

@@ -7,6 +7,7 @@ pub const SHOULD_QUEUE_AFTER_COMMIT: &str = r"Illuminate\Contracts\Queue\ShouldQ
 pub const SHOULD_BROADCAST: &str = r"Illuminate\Contracts\Broadcasting\ShouldBroadcast";
 pub const SHOULD_BROADCAST_NOW: &str = r"Illuminate\Contracts\Broadcasting\ShouldBroadcastNow";
 pub const FOUNDATION_QUEUEABLE: &str = r"Illuminate\Foundation\Queue\Queueable";
+pub const EVENT: &str = r"Illuminate\Foundation\Events\Dispatchable";
 pub const BATCHABLE: &str = r"Illuminate\Bus\Batchable";
 
 /// Implementing or extending one of these makes a class queued.

@@ -24,7 +24,7 @@ pub struct Profile {
     pub unread: Vec<Unread>,
     /// A parent or a trait is outside the repository, so what the class lacks may be there.
     pub partly_hidden: bool,
-    /// It always answers no when Laravel asks whether to queue it.
+    /// Despite its interface, it never goes to a queue.
     pub(super) declines_queue: bool,
     /// It has a member of that name, whether or not Laravel reads it.
     pub declares_backoff: bool,
@@ -88,6 +88,8 @@ fn declines_queue(lineage: &Lineage, kind: Kind) -> bool {
     let (question, refusal) = match kind {
         Kind::Listener => ("shouldqueue", false),
         Kind::Broadcast => ("shouldbroadcastnow", true),
+        // `ShouldQueue` means nothing on an event.
+        Kind::Job => return lineage.is(names::EVENT) && lineage.method("handle").is_none(),
         _ => return false,
     };
     lineage.method(question).is_some_and(|method| matches!(&*method.item.body, [Stmt::Return(Some(Expr { kind: ExprKind::Bool(answer), .. }))] if *answer == refusal))

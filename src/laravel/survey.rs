@@ -224,7 +224,7 @@ fn may_dispatch(function: &Function, class: Option<&Arc<Class>>, catalog: &Catal
     let has_site = |function: &Function| function.any(|expr| is_site(expr, class, catalog));
     let has_call = |test: &dyn Fn(&Call) -> bool| function.any(|expr| expr.as_call().is_some_and(test));
     let calls_site = |call: &Call| {
-        call.is_on_this()
+        call.is_on_own_class()
             && class.iter().flat_map(|class| &class.methods).any(|own| own.name == call.name && has_site(own))
     };
     has_site(function)

@@ -181,6 +181,7 @@ pub enum ExprKind {
     Cast(Cast, Box<Expr>),
     InstanceOf(Box<Expr>, Name),
     Yield(Box<Expr>),
+    Clone(Box<Expr>),
     /// The middle is absent in `a ?: b`.
     Ternary(Box<Expr>, Option<Box<Expr>>, Box<Expr>),
     Match(Box<Expr>, Box<[(Box<[Expr]>, Expr)]>),
@@ -358,7 +359,9 @@ impl Expr {
                 items.iter().flat_map(|item| item.key.iter().chain([&item.value])).for_each(|part| part.walk(visit))
             }
             Index(base, index) => [base].into_iter().chain(index).for_each(|part| part.walk(visit)),
-            Prop(inner, _) | Cast(_, inner) | InstanceOf(inner, _) | Yield(inner) | Include(inner) => inner.walk(visit),
+            Prop(inner, _) | Cast(_, inner) | InstanceOf(inner, _) | Yield(inner) | Clone(inner) | Include(inner) => {
+                inner.walk(visit)
+            }
             Assign(left, _, right) | Binary(left, _, right) => {
                 [left, right].into_iter().for_each(|part| part.walk(visit))
             }

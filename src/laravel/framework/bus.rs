@@ -159,6 +159,8 @@ fn dispatchable(php: &mut Php, class: &Name, call: &Invocation) -> Option<Value>
     let (via, skipped) = match name {
         "dispatch" | "broadcast" | "withchain" | "makejob" | "makeuniquejob" => (Via::Dispatch, 0),
         "dispatchif" | "dispatchunless" => (Via::Dispatch, 1),
+        // The method's name is in a variable.
+        "" if php.host.tracks(class) => (Via::Unseen, 0),
         "dispatchsync" | "dispatchnow" | "dispatchafterresponse" => (Via::Inline, 0),
         _ => return None,
     };
@@ -195,9 +197,10 @@ fn send(php: &mut Php, call: &Invocation) -> Option<Value> {
     let is_closure = matches!(first.data, Data::Closure(_));
     let is_function = matches!(call.receiver, Receiver::Function);
     match call.name {
-        "transaction" if is_closure => {
+        "transaction" => {
+            let work = call.args.get(0, "callback").filter(|work| matches!(work.data, Data::Closure(_)))?;
             let opening = Span { end: call.syntax.name_span.end, ..call.span };
-            return Some(transactions::inside(php, opening, |php| php.call_value(&first, &Args::unknown())));
+            return Some(transactions::inside(php, opening, |php| php.call_value(work, &Args::unknown())));
         }
         "aftercommit" | "defer" | "terminating" if is_closure => run_later(php, &first),
         "begintransaction" => transactions::begin(php, call.span),
@@ -257,7 +260,15 @@ fn send_job(php: &mut Php, job: &Value, call: &Invocation, at: Span) -> Option<V
         }
         _ => return None,
     };
-    Some(dispatch(php, job, via, at))
+    // What is set on a copy is not merged with the paths on which the job is not sent.
+    let sent = job.map(|job| {
+        if job.as_object().is_some_and(|job| php.object(job).lineage.is_some()) {
+            php.duplicate(job)
+        } else {
+            job.clone()
+        }
+    });
+    Some(dispatch(php, &sent, via, at))
 }
 
 fn names_batch(base: &Expr) -> bool {
@@ -309,6 +320,7 @@ fn on_object(php: &mut Php, id: ObjectId, call: &Invocation) -> Option<Value> {
         }
         // The rest of a job's and a group's methods are fluent, and take callbacks for later.
         _ if lineage.is_none() || is_job => call.args.all().for_each(|callback| run_later(php, callback)),
+        _ if lineage.as_ref().is_some_and(|lineage| lineage.is_any(names::MAILABLE)) => {}
         _ => return send(php, call),
     }
     Some(object(id))

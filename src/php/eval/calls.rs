@@ -144,6 +144,10 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
             Receiver::Static(class) if follow || self.host.tracks(class) => {
                 self.static_call(&self.code.lineage(class)?, call)
             }
+            Receiver::Static(class) if call.syntax.is_on_own_class() => {
+                let lineage = self.code.lineage(class)?;
+                H::wants_own_call(self, lineage.method(call.name)?.item).then(|| self.static_call(&lineage, call))?
+            }
             Receiver::Static(_) => None,
             Receiver::Method(base) => {
                 let object = match &base.data {
@@ -208,6 +212,7 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
     fn holds_tracked(&self, value: &Value) -> bool {
         value.options().iter().any(|value| match &value.data {
             Data::Object(object) => !self.object(*object).opaque && self.host.tracks(&self.object(*object).class),
+            Data::Str(class) => class.contains('\\') && self.host.tracks(class),
             Data::Array(array) => {
                 array.values().take(64).any(|value| value.as_array().is_none() && self.holds_tracked(value))
             }

@@ -63,6 +63,7 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
                 let value = self.expr(inner);
                 Value::from_bool(value.agreed(|value| self.is_instance(value, class)))
             }
+            ExprKind::Clone(inner) => self.expr(inner).map(|value| self.duplicate(value)),
             ExprKind::Yield(inner) => {
                 let mut yielded = self
                     .variable(&YIELDED)

@@ -56,6 +56,26 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
         object
     }
 
+    /// `clone $value`
+    pub fn duplicate(&mut self, value: &Value) -> Value {
+        let Some(original) = value.as_object() else { return value.clone() };
+        let Object { class, lineage, span, opaque, properties, .. } = &self.objects[original.0];
+        let born = self.store.tick();
+        let properties = properties
+            .iter()
+            .map(|(name, cell)| (name.clone(), self.store.allocate(self.store.get(*cell).clone(), born)))
+            .collect();
+        self.objects.push(Object {
+            class: class.clone(),
+            lineage: lineage.clone(),
+            span: *span,
+            opaque: *opaque,
+            properties,
+            born,
+        });
+        Data::Object(ObjectId(self.objects.len() - 1)).into()
+    }
+
     /// `None` if the repository does not have the method. `name` is in lower case.
     pub fn call_method(&mut self, object: ObjectId, name: &str, args: &Args) -> Option<Value> {
         let lineage = self.object(object).lineage.clone()?;
@@ -172,6 +192,7 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
             (Data::Case(case), "value") => case.backing.clone().unwrap_or_default(),
             (Data::Case(case), "name") => Value::string(&case.name),
             (Data::Moment(_), "timestamp") => base.clone(),
+            (Data::Instance(class), "timestamp") if class.ends_with("Carbon") => base.clone(),
             (Data::Interval(seconds), "totalSeconds") => Data::Int(*seconds).into(),
             _ => Value::UNKNOWN,
         })

@@ -1,7 +1,7 @@
 use super::operators::binary;
 use super::store::{Mark, Outcome};
 use super::{Array, Entry, Host, Interpreter, Key, Value};
-use crate::php::ast::{Block, Expr, ExprKind, Foreach, Op, Stmt, walk_block};
+use crate::php::ast::{Block, Expr, ExprKind, Foreach, Op, Stmt, Target, walk_block};
 use crate::source::Span;
 
 /// Longer loops are run once, with what they change unknown.
@@ -117,7 +117,12 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
 
     /// A survey trusts only conditions that no variable or feature flag feeds: a switched-off dispatch still counts.
     fn decide(&self, condition: &Expr, value: &Value) -> Option<bool> {
-        let shaky = || value.origin.env.is_some() || condition.any(|part| matches!(part.kind, ExprKind::Var(_)));
+        let asks_service = condition
+            .as_call()
+            .is_some_and(|call| matches!(&call.target, Target::Method(base) if base.as_own_property().is_some()));
+        let shaky = || {
+            value.origin.env.is_some() || (!asks_service && condition.any(|part| matches!(part.kind, ExprKind::Var(_))))
+        };
         value.truth().filter(|_| self.frame.surveyed.is_none() || !shaky())
     }
 

@@ -18,7 +18,7 @@ fn boxed(kind: ExprKind, span: Span) -> Box<Expr> {
 impl Lower {
     pub(super) fn expr(&mut self, expr: &php::Expr) -> Expr {
         let mut inner = expr;
-        while let Kind::Parenthesized(wrapped) | Kind::ErrorSuppress(wrapped) | Kind::Clone(wrapped) = &inner.kind {
+        while let Kind::Parenthesized(wrapped) | Kind::ErrorSuppress(wrapped) = &inner.kind {
             inner = wrapped;
         }
         let span = self.span(inner.span);
@@ -126,6 +126,7 @@ impl Lower {
                 Some(value) => ExprKind::Yield(self.boxed(value)),
                 None => ExprKind::Yield(boxed(ExprKind::Other(self.all(inner.value)), span)),
             },
+            Kind::Clone(inner) => ExprKind::Clone(self.boxed(inner)),
             Kind::Print(inner) => ExprKind::Other(self.all([*inner])),
             _ => self.call(expr, span).or_else(|| self.operator(expr, span)).unwrap_or(ExprKind::Other(Box::default())),
         }
