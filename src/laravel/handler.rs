@@ -3,7 +3,7 @@
 use super::framework::Php;
 use super::updates::self_update;
 use super::{Kind, Wait, waits};
-use crate::php::ast::{Call, ClassRef, Expr, ExprKind, Function, Part, Stmt, Target, Visitor};
+use crate::php::ast::{Call, ClassRef, Expr, ExprKind, Function, Part, Stmt, Target, Visitor, walk_block};
 use crate::php::eval::ObjectId;
 use crate::php::{Lineage, Member};
 use crate::source::{Seconds, Sourced, Span};
@@ -26,15 +26,15 @@ pub struct Handler {
 impl Handler {
     pub(super) fn read(php: &mut Php, lineage: &Lineage, kind: Kind, this: ObjectId) -> Handler {
         let methods = reachable(lineage, kind);
-        let has_call = |test: &dyn Fn(&Call) -> bool| {
-            methods.iter().any(|method| method.item.any(|expr| expr.as_call().is_some_and(test)))
-        };
+        let mut calls = Vec::new();
+        methods.iter().for_each(|method| method.item.each_call(|call, _| calls.push(call)));
+        let has_call = |test: &dyn Fn(&Call) -> bool| calls.iter().any(|call| test(call));
         let is_release = |call: &Call| {
             call.name == "release"
                 && ((call.is_on_this() && lineage.method("release").is_none()) || call.is_on_own_property("job"))
         };
         let (mut release, mut delays) = (None, false);
-        for method in methods.iter().filter(|method| method.item.any(|expr| expr.as_call().is_some_and(is_release))) {
+        for method in if has_call(&is_release) { &methods[..] } else { &[] } {
             let mut evaluate = |expr: &Expr| php.evaluate(expr, Some(method.scope), Some(this));
             method.item.each_call(|call, _| {
                 delays |= is_release(call) && call.first_arg().is_some_and(|delay| evaluate(delay).count() != Some(0))
@@ -55,7 +55,9 @@ impl Handler {
             release,
             retries_by_hand: delays && methods.iter().any(|method| has_catch(&method.item.body)),
             waits: waits::find(php, &methods, this),
-            unlimited_client: waits::unlimited_client(php, &methods, this),
+            unlimited_client: has_call(&waits::makes_client)
+                .then(|| waits::unlimited_client(php, &methods, this))
+                .flatten(),
             unguarded_update: methods
                 .iter()
                 .find_map(|method| self_update(method.item))
@@ -84,6 +86,7 @@ fn walk_live<'a>(block: &'a [Stmt], decide: &mut dyn FnMut(&Expr) -> Option<bool
             continue;
         };
         for (condition, body) in arms {
+            condition.iter().for_each(|condition| condition.walk(visit));
             let truth = condition.as_ref().and_then(&mut *decide);
             if truth != Some(false) {
                 walk_live(body, decide, visit);
@@ -134,9 +137,22 @@ fn reachable(lineage: &Lineage, kind: Kind) -> Vec<Member<'_, Arc<Function>>> {
     methods
 }
 
+/// Whether a `catch` ends in a `throw`, with nothing before it that could release the job.
+fn only_rethrows(catch: &[Stmt]) -> bool {
+    let mut may_release = false;
+    walk_block(catch, &mut |expr| {
+        may_release |= expr.as_call().is_some_and(|call| call.name == "release" || call.is_on_own_class());
+        true
+    });
+    !may_release
+        && catch.iter().all(|stmt| matches!(stmt, Stmt::Expr(_)))
+        && matches!(catch.last(), Some(Stmt::Expr(Expr { kind: ExprKind::Throw(_), .. })))
+}
+
+/// Whether the block may keep an exception from the worker.
 pub(super) fn has_catch(block: &[Stmt]) -> bool {
     block.iter().any(|stmt| {
-        let mut found = matches!(stmt, Stmt::Try { catches, .. } if !catches.is_empty());
+        let mut found = matches!(stmt, Stmt::Try { catches, .. } if catches.iter().any(|catch| !only_rethrows(catch)));
         stmt.parts(&mut |part| {
             found = found
                 || match part {

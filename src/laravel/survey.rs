@@ -159,7 +159,16 @@ impl<'a> Surveyor<'a> {
         let mut php = Php::new(self.code, Framework::new(config, &self.catalog));
         php.survey(caller.function, caller.class);
         let mut record = finish(&mut php);
-        record.dispatches.iter_mut().for_each(|dispatch| dispatch.caller = caller.function.name.clone());
+        for dispatch in &mut record.dispatches {
+            dispatch.caller = caller.function.name.clone();
+            // The mail channel sends the mailable that a notification returns at once.
+            if dispatch.caller == "tomail"
+                && dispatch.via == Via::Unseen
+                && matches!(dispatch.class, Some((_, Kind::Mailable)))
+            {
+                dispatch.via = Via::Inline;
+            }
+        }
         let record = Arc::new(record);
         *caller.record.lock().unwrap() = (!php.host.reads_env).then(|| record.clone());
         record
@@ -222,13 +231,17 @@ impl<'a> Surveyor<'a> {
 /// Whether the function holds a dispatch, or opens a transaction around a method of its class that does.
 fn may_dispatch(function: &Function, class: Option<&Arc<Class>>, catalog: &Catalog) -> bool {
     let has_site = |function: &Function| function.any(|expr| is_site(expr, class, catalog));
-    let has_call = |test: &dyn Fn(&Call) -> bool| function.any(|expr| expr.as_call().is_some_and(test));
     let calls_site = |call: &Call| {
         call.is_on_own_class()
             && class.iter().flat_map(|class| &class.methods).any(|own| own.name == call.name && has_site(own))
     };
-    has_site(function)
-        || (has_call(&|call| matches!(&*call.name, "transaction" | "begintransaction")) && has_call(&calls_site))
+    let mut opens_transaction = false;
+    let holds_site = function.any(|expr| {
+        opens_transaction |=
+            expr.as_call().is_some_and(|call| matches!(&*call.name, "transaction" | "begintransaction"));
+        is_site(expr, class, catalog)
+    });
+    holds_site || (opens_transaction && function.any(|expr| expr.as_call().is_some_and(calls_site)))
 }
 
 /// Whether a function that holds this expression is worth running.

@@ -39,7 +39,7 @@ pub(super) fn self_update(function: &Function) -> Option<Span> {
             matches!(part.kind, ExprKind::Binary(_, Op::Add | Op::Sub | Op::Mul | Op::Div | Op::Concat, _))
                 && traces_to(function, part, depth, &is_old_value)
         };
-        function.any(is_old_value) && traces_to(function, value, depth, &changes_it)
+        traces_to(function, value, depth, &changes_it)
     };
     let is_new = |model: &Expr| {
         function.any(|expr| matches!(&expr.kind, ExprKind::Assign(target, None, value) if same_place(target, model) && value.as_call().is_some_and(|call| matches!(call.target, Target::New(_)))))
@@ -57,8 +57,8 @@ pub(super) fn self_update(function: &Function) -> Option<Span> {
         ExprKind::Assign(target, op, value) => {
             if let ExprKind::Prop(model, attribute) = &target.kind
                 && !model.is_this()
-                && is_saved(model)
                 && (op.is_some_and(|op| op != Op::Coalesce) || builds_on(value, model, attribute))
+                && is_saved(model)
                 && !is_new(model)
             {
                 found = Some(expr.span);

@@ -30,21 +30,19 @@ pub(super) fn find(php: &mut Php, methods: &Methods, this: ObjectId) -> Vec<(Wai
         let mut evaluate = |expr: &Expr| php.evaluate(expr, Some(method.scope), Some(this));
         walk_block(&method.item.body, &mut |expr| {
             let Some(call) = expr.as_call() else { return true };
+            let is_http = || starts_at_http(call, method.item);
             let is_request = || {
                 matches!(&*call.name, "get" | "post" | "put" | "patch" | "delete" | "request" | "send")
                     && call.args.len() > 1
-                    && !starts_at(call, "Http")
+                    && !is_http()
                     && uses_guzzle()
             };
             let wait = match sleep(call, &mut evaluate) {
                 Some(length) => Some((Wait::Sleep, length, expr.span)),
-                None if call.name == "timeout" && starts_at(call, "Http") => {
+                None if call.name == "timeout" && is_http() => {
                     call.first_arg().map(|seconds| (Wait::Http, evaluate(seconds), call.name_span.to(expr.span)))
                 }
-                None if makes_client(call)
-                    || (call.name == "withoptions" && starts_at(call, "Http"))
-                    || is_request() =>
-                {
+                None if makes_client(call) || (call.name == "withoptions" && is_http()) || is_request() => {
                     let options = call.args.last().map(|options| evaluate(&options.value)).unwrap_or_default();
                     options
                         .as_array()
@@ -101,13 +99,30 @@ fn sleep(call: &Call, evaluate: &mut dyn FnMut(&Expr) -> Value) -> Option<Value>
     Some(Data::Float(evaluate(amount.first_arg()?).number()? * unit).into())
 }
 
-fn makes_client(call: &Call) -> bool {
+pub(super) fn makes_client(call: &Call) -> bool {
     matches!(call.target, Target::New(_)) && call.class().is_some_and(|class| class == GUZZLE)
 }
 
-fn starts_at(call: &Call, facade: &str) -> bool {
+/// The first call of a chain.
+fn root(call: &Call) -> &Call {
     match &call.target {
-        Target::Method(base) => base.as_call().is_some_and(|inner| starts_at(inner, facade)),
-        _ => call.class().is_some_and(|class| is_facade(class, facade)),
+        Target::Method(base) => base.as_call().map_or(call, root),
+        _ => call,
     }
+}
+
+fn starts_at(call: &Call, facade: &str) -> bool {
+    root(call).class().is_some_and(|class| is_facade(class, facade))
+}
+
+/// Whether the chain starts at the `Http` facade, or at a variable that `function` gives such a chain.
+fn starts_at_http(call: &Call, function: &Function) -> bool {
+    let fills_variable = |expr: &Expr| match &expr.kind {
+        ExprKind::Assign(target, None, value) => {
+            matches!(&target.kind, ExprKind::Var(name) if root(call).is_on_variable(name))
+                && value.as_call().is_some_and(|made| starts_at(made, "Http"))
+        }
+        _ => false,
+    };
+    starts_at(call, "Http") || function.any(fills_variable)
 }

@@ -170,6 +170,8 @@ fn read(php: &mut Php, site: Site, enclosing: &mut Vec<ObjectId>) {
     };
     match class.as_str() {
         BATCH if site.via != Via::Dispatch => {
+            // A worker starts a batch that is in a chain, outside the caller's transaction.
+            php.set_property(site.object, "chained", Data::Bool(true).into(), site.at);
             if let Placement::Fallback(given) = &site.placement {
                 for ((name, own), given) in ["connection", "queue"].into_iter().zip(&own).zip(given) {
                     if own.value.is_null() {
@@ -216,10 +218,11 @@ fn read(php: &mut Php, site: Site, enclosing: &mut Vec<ObjectId>) {
             read_job(php, &site);
         }
     }
+    let is_chained_batch = class == BATCH && !php.property(site.object, "chained").value.is_null();
     enclosing.push(site.object);
     for (object, via, placement) in members {
         let at = php.object(object).span.written().filter(|built| built.file == site.at.file).unwrap_or(site.at);
-        let transaction = site.transaction.filter(|_| matches!(via, Via::Batch | Via::ChainHead));
+        let transaction = site.transaction.filter(|_| matches!(via, Via::Batch | Via::ChainHead) && !is_chained_batch);
         read(php, Site { object, via, at, placement, transaction }, enclosing);
     }
     enclosing.pop();

@@ -67,6 +67,7 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
             ExprKind::Yield(inner) => {
                 let mut yielded = self
                     .variable(&YIELDED)
+                    .filter(|_| self.fuel > 0)
                     .and_then(|so_far| so_far.options().iter().find_map(Value::as_array))
                     .cloned()
                     .unwrap_or_else(Array::unknown);

@@ -1,7 +1,7 @@
 use super::store::{Cell, Tick};
 use super::{Args, Case, Data, Frame, Host, Interpreter, ObjectId, Slot, Value};
 use crate::php::Lineage;
-use crate::php::ast::{ClassRef, ExprKind};
+use crate::php::ast::{ClassKind, ClassRef, ExprKind};
 use crate::source::{Name, Span};
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -155,6 +155,7 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
             (Some(default), _)
                 if !matches!(default.kind, ExprKind::Null)
                     && self.following
+                    && lineage.class.kind == ClassKind::Concrete
                     && !lineage.methods().any(|method| method.item.any(assigns)) =>
             {
                 self.declared_default(object, name)

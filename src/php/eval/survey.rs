@@ -37,15 +37,16 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
     fn wanted_variables(&self, function: &Function) -> Vec<Name> {
         let (mut wanted, mut flows) = (Vec::new(), Vec::new());
         loop_flows(&function.body, &mut flows);
-        function.each_call(|call, _| match &call.target {
-            Target::New(ClassRef::Dynamic(class)) => add_inputs(class, &mut wanted),
-            Target::Static(ClassRef::Dynamic(class)) if H::builds_object(call) => add_inputs(class, &mut wanted),
-            _ => {}
-        });
+
         function.each(|expr| match &expr.kind {
             ExprKind::Call(call) if H::wants_arguments(self, call) => {
                 call.args.iter().for_each(|arg| add_inputs(&arg.value, &mut wanted))
             }
+            ExprKind::Call(call) => match &call.target {
+                Target::New(ClassRef::Dynamic(class)) => add_inputs(class, &mut wanted),
+                Target::Static(ClassRef::Dynamic(class)) if H::builds_object(call) => add_inputs(class, &mut wanted),
+                _ => {}
+            },
             ExprKind::Assign(target, _, value) if self.feeds_host(target) => add_inputs(value, &mut wanted),
             ExprKind::Assign(target, _, value) => flows.push((&**target, &**value)),
             ExprKind::Closure(closure) => loop_flows(&closure.body, &mut flows),
