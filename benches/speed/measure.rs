@@ -40,7 +40,7 @@ fn run(folder: &Path, command: &[&str]) -> Cost {
         .stderr(Stdio::null())
         .spawn();
     let ended =
-        child.and_then(|mut child| child.wait4()).unwrap_or_else(|error| panic!("cannot run {}: {error}", command[0]));
+        child.and_then(|child| child.wait4()).unwrap_or_else(|error| panic!("cannot run {}: {error}", command[0]));
     assert!(matches!(ended.status.code(), Some(0 | 1)), "{command:?} failed in {}", folder.display());
     Cost { milliseconds: start.elapsed().as_secs_f64() * 1000.0, megabytes: ended.rusage.maxrss as f64 / 1e6 }
 }

@@ -1,6 +1,6 @@
 use super::names;
 use crate::php::ast::ClassKind;
-use crate::php::{Codebase, Lineage, Word};
+use crate::php::{Codebase, Digest, Lineage, Word};
 use crate::source::FileId;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
@@ -58,6 +58,11 @@ pub(super) fn is_queued(lineage: &Lineage) -> bool {
         Kind::Broadcast => !lineage.is(names::SHOULD_BROADCAST_NOW),
         _ => lineage.is_any(names::QUEUED),
     }
+}
+
+/// Such a file is read in full anyway.
+pub fn names_queue_interface(digest: &Digest) -> bool {
+    digest.supertypes.contains(&Word::of(names::SHOULD_QUEUE))
 }
 
 impl Catalog {

@@ -15,12 +15,10 @@ pub struct Hooks {
 }
 
 impl Hooks {
-    pub(super) fn read(file: &PhpFile) -> Hooks {
+    /// What a file's signatures and properties show.
+    pub(super) fn declared(file: &PhpFile) -> Hooks {
         let mut hooks = Hooks::default();
-        for (_, function) in file.bodies() {
-            hooks.note_parameters(function);
-            function.each(|expr| hooks.note(expr));
-        }
+        file.bodies().for_each(|(_, function)| hooks.note_parameters(function));
         let attributes = file.classes.iter().flat_map(|class| &class.attributes);
         for observers in attributes.filter(|attribute| short_name(&attribute.name) == "ObservedBy") {
             observers.args.iter().for_each(|arg| hooks.note_listeners(&arg.value));
@@ -35,6 +33,10 @@ impl Hooks {
             }
         }
         hooks
+    }
+
+    pub(super) fn note_body(&mut self, function: &crate::php::ast::Function) {
+        function.each(|expr| self.note(expr));
     }
 
     pub(super) fn merged(mut self, other: Hooks) -> Hooks {

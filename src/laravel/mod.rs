@@ -9,6 +9,7 @@ mod framework;
 mod handler;
 mod hooks;
 mod horizon;
+mod memo;
 mod middleware;
 mod names;
 mod profile;
@@ -20,7 +21,7 @@ mod version;
 mod waits;
 
 pub use cache::CacheStore;
-pub use catalog::{Catalog, Kind};
+pub use catalog::{Catalog, Kind, names_queue_interface};
 pub use composer::Packages;
 pub use config::Config;
 pub use connections::{Connection, Connections, Driver, RedisAddress, RetryAfter};

@@ -1,11 +1,12 @@
 //! Finds every dispatch and joins it to its class, once per environment.
 
 use super::framework::{Framework, Php, Record, finish};
+use super::memo::Memo;
 use super::names::is_facade;
 use super::{Catalog, Config, Dispatch, Hooks, Kind, Profile, QueueRoute, Via};
 use crate::php::ast::{Call, Class, ClassRef, Expr, Function, Target};
 use crate::php::{Codebase, Digest, Lineage, Needle, Word};
-use crate::source::{Name, Span, Text};
+use crate::source::{FileId, Name, Span, Text};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
@@ -54,17 +55,17 @@ struct Caller<'a> {
     class: Option<&'a Arc<Class>>,
     function: &'a Arc<Function>,
     schedules: bool,
-    /// Kept if it is the same in every environment.
-    record: Mutex<Option<Arc<Record>>>,
+    record: Memo<Record>,
 }
+
+type Profiles = FxHashMap<(Name, Kind), Arc<Memo<Profile>>>;
 
 pub struct Surveyor<'a> {
     code: &'a Codebase<'a>,
     catalog: Catalog,
     callers: Vec<Caller<'a>>,
     pub hooks: Hooks,
-    /// Those that are the same in every environment.
-    profiles: Mutex<FxHashMap<(Name, Kind), Arc<Profile>>>,
+    profiles: Mutex<Profiles>,
 }
 
 impl<'a> Surveyor<'a> {
@@ -73,30 +74,27 @@ impl<'a> Surveyor<'a> {
         let catalog = Catalog::discover(code, exhaustive);
         let facades = [Word::of("Bus"), Word::of("Queue")];
         let own_files: FxHashSet<_> = catalog.classes.iter().map(|lineage| lineage.class.span.file).collect();
-        let may_matter = |digest: &Digest| {
-            digest.has(group) || digest.mentions.iter().any(|word| catalog.may_hold(*word) || facades.contains(word))
+        let names_any = |words: &[Word]| words.iter().any(|word| catalog.may_hold(*word) || facades.contains(word));
+        let may_matter = |digest: &Digest| digest.has(group) || names_any(&digest.mentions);
+        let read = |(file, digest): &(FileId, &Digest)| {
+            // A body says nothing of the imports above it, nor of what `self` is.
+            let is_all_wanted = exhaustive || own_files.contains(file) || names_any(&digest.renamed);
+            let file = (is_all_wanted || may_matter(digest)).then(|| code.file(*file))?;
+            let (mut callers, mut hooks) = (Vec::new(), Hooks::declared(file));
+            for (class, function) in file.bodies() {
+                if is_all_wanted || code.digest_of(function).is_none_or(|digest| may_matter(&digest)) {
+                    hooks.note_body(function);
+                    callers.extend(may_dispatch(function, class, &catalog).then(|| Caller {
+                        class,
+                        function,
+                        schedules: function.any(is_scheduled_command),
+                        record: Memo::default(),
+                    }));
+                }
+            }
+            Some((callers, hooks))
         };
-        let files = code
-            .digests()
-            .par_iter()
-            .filter(|(file, digest)| exhaustive || may_matter(digest) || own_files.contains(file));
-        let (callers, hooks): (Vec<Vec<Caller>>, Vec<Hooks>) = files
-            .map(|(file, _)| {
-                let file = code.file(*file);
-                let bodies = file.bodies().filter(|(class, function)| may_dispatch(function, *class, &catalog));
-                (
-                    bodies
-                        .map(|(class, function)| Caller {
-                            class,
-                            function,
-                            schedules: function.any(is_scheduled_command),
-                            record: Mutex::default(),
-                        })
-                        .collect(),
-                    Hooks::read(file),
-                )
-            })
-            .unzip();
+        let (callers, hooks): (Vec<Vec<Caller>>, Vec<Hooks>) = code.digests().par_iter().filter_map(read).unzip();
         let hooks = hooks.into_iter().fold(Hooks::default(), Hooks::merged);
         Surveyor { code, catalog, callers: callers.into_iter().flatten().collect(), hooks, profiles: Mutex::default() }
     }
@@ -153,38 +151,30 @@ impl<'a> Surveyor<'a> {
     }
 
     fn record(&self, caller: &Caller, config: &Config) -> Arc<Record> {
-        if let Some(record) = &*caller.record.lock().unwrap() {
-            return record.clone();
-        }
-        let mut php = Php::new(self.code, Framework::new(config, &self.catalog));
-        php.survey(caller.function, caller.class);
-        let mut record = finish(&mut php);
-        for dispatch in &mut record.dispatches {
-            dispatch.caller = caller.function.name.clone();
-            // The mail channel sends the mailable that a notification returns at once.
-            if dispatch.caller == "tomail"
-                && dispatch.via == Via::Unseen
-                && matches!(dispatch.class, Some((_, Kind::Mailable)))
-            {
-                dispatch.via = Via::Inline;
+        caller.record.get(config, || {
+            let mut php = Php::new(self.code, Framework::new(config, &self.catalog));
+            php.survey(caller.function, caller.class);
+            let mut record = finish(&mut php);
+            for dispatch in &mut record.dispatches {
+                dispatch.caller = caller.function.name.clone();
+                // The mail channel sends the mailable that a notification returns at once.
+                if dispatch.caller == "tomail"
+                    && dispatch.via == Via::Unseen
+                    && matches!(dispatch.class, Some((_, Kind::Mailable)))
+                {
+                    dispatch.via = Via::Inline;
+                }
             }
-        }
-        let record = Arc::new(record);
-        *caller.record.lock().unwrap() = (!php.host.reads_env).then(|| record.clone());
-        record
+            (record, php.host.reads)
+        })
     }
 
     fn profile(&self, lineage: &Arc<Lineage>, kind: Kind, config: &Config) -> Arc<Profile> {
-        let key = (lineage.class.name.clone(), kind);
-        if let Some(profile) = self.profiles.lock().unwrap().get(&key) {
-            return profile.clone();
-        }
-        let mut php = Php::new(self.code, Framework::new(config, &self.catalog));
-        let profile = Arc::new(Profile::read(&mut php, lineage, kind));
-        if !php.host.reads_env {
-            self.profiles.lock().unwrap().insert(key, profile.clone());
-        }
-        profile
+        let memo = self.profiles.lock().unwrap().entry((lineage.class.name.clone(), kind)).or_default().clone();
+        memo.get(config, || {
+            let mut php = Php::new(self.code, Framework::new(config, &self.catalog));
+            (Profile::read(&mut php, lineage, kind), php.host.reads)
+        })
     }
 
     fn job(&self, lineage: &Arc<Lineage>, sites: &[&Dispatch], config: &Config) -> Option<Job> {

@@ -82,7 +82,7 @@ pub struct Function {
     pub is_abstract: bool,
     pub params: Box<[Param]>,
     pub captures: Captures,
-    pub body: Block,
+    pub body: super::Body,
     pub name_span: Span,
     pub span: Span,
 }
@@ -95,7 +95,7 @@ impl Default for Function {
             is_abstract: false,
             params: Box::default(),
             captures: Captures::Listed(Box::default()),
-            body: Block::default(),
+            body: super::Body::default(),
             name_span: Span::BUILTIN,
             span: Span::BUILTIN,
         }

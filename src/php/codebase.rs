@@ -2,7 +2,8 @@ use super::ast::{Class, Expr, Function, PhpFile};
 use super::{Digest, Index, Lineage, Word};
 use crate::source::{FileId, Name, Problem, Sources};
 use rustc_hash::FxHashMap;
-use std::sync::{Arc, Mutex, RwLock};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, RwLock};
 
 /// One app's PHP source. Classes, functions and constants are parsed when first asked for.
 pub struct Codebase<'a> {
@@ -12,16 +13,18 @@ pub struct Codebase<'a> {
     excluded: Vec<(FileId, &'a Digest)>,
     declarations: Vec<(Word, FileId)>,
     lineages: RwLock<FxHashMap<Name, Option<Arc<Lineage>>>>,
-    problems: Mutex<FxHashMap<FileId, Problem>>,
+    unreadable: Vec<Problem>,
+    /// By file id.
+    needed: Vec<AtomicBool>,
 }
 
 impl<'a> Codebase<'a> {
     pub fn new(sources: &'a Sources, index: &'a Index, files: impl Iterator<Item = FileId>) -> Codebase<'a> {
-        let (mut digests, mut problems) = (Vec::new(), FxHashMap::default());
+        let (mut digests, mut unreadable) = (Vec::new(), Vec::new());
         for file in files {
             match index.digest(file) {
                 Some(Ok(digest)) => digests.push((file, digest)),
-                Some(Err(problem)) => drop(problems.insert(file, problem.clone())),
+                Some(Err(problem)) => unreadable.push(problem.clone()),
                 None => {}
             }
         }
@@ -35,7 +38,8 @@ impl<'a> Codebase<'a> {
             excluded: Vec::new(),
             declarations,
             lineages: RwLock::default(),
-            problems: Mutex::new(problems),
+            unreadable,
+            needed: sources.walked().map(|_| AtomicBool::new(false)).collect(),
         }
     }
 
@@ -60,9 +64,7 @@ impl<'a> Codebase<'a> {
     /// Parses a file that bears on queues; if it is broken, that is remembered.
     pub fn file(&self, file: FileId) -> &'a PhpFile {
         let parsed = self.glance(file);
-        if let Some(problem) = &parsed.problem {
-            self.problems.lock().unwrap().insert(file, problem.clone());
-        }
+        self.needed[file.index()].store(true, Ordering::Relaxed);
         parsed
     }
 
@@ -71,9 +73,22 @@ impl<'a> Codebase<'a> {
         self.index.parsed(self.sources, file)
     }
 
+    /// The digest of a body that has been left unparsed.
+    pub fn digest_of(&self, function: &Function) -> Option<Digest> {
+        function.body.deferred_text().map(|text| self.index.scanner().digest(text.as_bytes()))
+    }
+
     /// What went wrong in the files that were needed.
     pub fn problems(&self) -> Vec<Problem> {
-        self.problems.lock().unwrap().values().cloned().collect()
+        let needed = self
+            .sources
+            .walked()
+            .map(|(file, _)| file)
+            .filter(|file| self.needed[file.index()].load(Ordering::Relaxed));
+        let broken = needed.map(|file| self.glance(file)).filter_map(|file| {
+            file.problem.as_ref().or_else(|| file.bodies().find_map(|(_, function)| function.body.problem()))
+        });
+        self.unreadable.iter().chain(broken).cloned().collect()
     }
 
     fn declaring(&self, name: &str) -> impl Iterator<Item = FileId> {

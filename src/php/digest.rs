@@ -34,8 +34,10 @@ pub struct Digest {
     /// Classes, functions and constants.
     pub declares: Vec<Word>,
     pub supertypes: Vec<Word>,
-    /// Names in `new Name` and `Name::`, and imports that are renamed.
+    /// Names in `new Name` and `Name::`.
     pub mentions: Vec<Word>,
+    /// The original names of the imports that are renamed.
+    pub renamed: Vec<Word>,
     /// One bit per group of needles.
     groups: u32,
 }
@@ -156,10 +158,11 @@ fn add_renamed_imports(code: &[u8], header_end: usize, digest: &mut Digest) {
     };
     for at in memchr::memmem::find_iter(code, "as").chain(memchr::memmem::find_iter(code, "AS")) {
         if is_blank(at.checked_sub(1)) && is_blank(Some(at + 2)) {
-            let is_inherited = digest.supertypes.contains(&Word::of_bytes(next_name(&code[at + 2..]).0));
+            let alias = next_name(&code[at + 2..]).0;
+            let is_inherited = digest.supertypes.contains(&Word::of_bytes(alias));
             names_before(&code[..at], &mut |original| {
                 push(&mut digest.supertypes, if is_inherited { original } else { b"" });
-                push(&mut digest.mentions, original);
+                push(&mut digest.renamed, if alias.is_empty() { b"" } else { original });
             });
         }
     }

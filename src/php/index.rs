@@ -16,6 +16,7 @@ struct Entry {
 /// The digest of every PHP source file in a repository, and the files parsed so far.
 pub struct Index {
     scanner: Arc<Scanner>,
+    is_lazy: fn(&Digest) -> bool,
     /// By file id.
     entries: Vec<Arc<Entry>>,
 }
@@ -28,7 +29,7 @@ impl Index {
             Arc::new(Entry { digest, parsed: OnceLock::new() })
         };
         let entries = files.par_iter().with_min_len(32).map_init(Vec::new, entry).collect();
-        Index { scanner: Arc::new(scanner), entries }
+        Index { scanner: Arc::new(scanner), is_lazy: |_| false, entries }
     }
 
     /// The index of `sources`, which differ from the ones indexed only in `changed`.
@@ -40,7 +41,16 @@ impl Index {
                 *entry = Arc::new(Entry { digest, parsed: OnceLock::new() });
             }
         }
-        Index { scanner: self.scanner.clone(), entries }
+        Index { scanner: self.scanner.clone(), is_lazy: self.is_lazy, entries }
+    }
+
+    /// `is_lazy` picks the files whose function bodies are parsed only when read.
+    pub fn lazy(self, is_lazy: fn(&Digest) -> bool) -> Index {
+        Index { is_lazy, ..self }
+    }
+
+    pub fn scanner(&self) -> &Scanner {
+        &self.scanner
     }
 
     pub fn digest(&self, file: FileId) -> Option<&Result<Digest, Problem>> {
@@ -50,6 +60,9 @@ impl Index {
     /// Parses a walked file, once.
     pub fn parsed(&self, sources: &Sources, file: FileId) -> &PhpFile {
         self.entries[file.index()].parsed.get_or_init(|| match sources.read(file) {
+            Ok(text) if matches!(self.digest(file), Some(Ok(digest)) if (self.is_lazy)(digest)) => {
+                super::parse::parse_lazily(file, text)
+            }
             Ok(text) => parse(file, text),
             Err(problem) => PhpFile { problem: Some(problem), ..PhpFile::default() },
         })

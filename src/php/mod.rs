@@ -12,7 +12,7 @@ pub use codebase::Codebase;
 pub use digest::{Digest, Needle, Scanner, Word};
 pub use index::Index;
 pub use lineage::{Lineage, Member};
-pub use parse::parse;
+pub use parse::{Body, parse};
 
 /// A class name without its namespace.
 pub fn short_name(name: &str) -> &str {

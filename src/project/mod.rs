@@ -139,7 +139,11 @@ impl Project {
             layout::is_php_source(path)
                 && layout.owner(path).is_some_and(|app| targets.iter().any(|target| target.folder == app))
         };
-        let index = Index::build(&sources, scanner, is_source);
+        let index = Index::build(&sources, scanner, is_source).lazy(if request.exhaustive {
+            |_| false
+        } else {
+            |digest| !laravel::names_queue_interface(digest)
+        });
         Ok(Some(Project { sources, index, plan: Arc::new(Plan { request: request.clone(), layout, paths, targets }) }))
     }
 

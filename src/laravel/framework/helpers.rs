@@ -1,6 +1,7 @@
 //! `env()`, `config()`, the container and other small helpers.
 
 use super::Php;
+use crate::laravel::memo::Read;
 use crate::laravel::names::is_facade;
 use crate::php::eval::{Args, Array, Data, Invocation, Receiver, Value};
 use crate::php::short_name;
@@ -77,16 +78,18 @@ fn is_blank(value: &Value) -> Option<bool> {
 }
 
 pub(super) fn env(php: &mut Php, args: &Args) -> Value {
-    php.host.reads_env = true;
     let mut default = args.value(1, "default");
     if let Data::Closure(_) = default.data {
         default = php.call_value(&default, &Args::default());
     }
-    args.value(0, "key").as_str().map_or(Value::UNKNOWN, |name| php.host.config.env(name, default))
+    let Some(name) = args.value(0, "key").as_str().cloned() else { return Value::UNKNOWN };
+    if php.host.loading.is_none() {
+        php.host.reads.push(Read::env(php.host.config, &name));
+    }
+    php.host.config.env(&name, default)
 }
 
 fn config(php: &mut Php, args: &Args) -> Value {
-    php.host.reads_env = true;
     let (config, loading) = (php.host.config, php.host.loading);
     let wanted = php.is_following();
     args.value(0, "key").map(|key| match key.as_str().filter(|_| wanted) {
@@ -94,7 +97,10 @@ fn config(php: &mut Php, args: &Args) -> Value {
         Some(key) if loading.is_some_and(|file| key.split('.').next() >= file.split('/').next()) => {
             args.value(1, "default")
         }
-        Some(key) => config.entry(key).map_or_else(|| args.value(1, "default"), |entry| entry.value),
+        Some(key) => {
+            php.host.reads.push(Read::config(config, key));
+            config.entry(key).map_or_else(|| args.value(1, "default"), |entry| entry.value)
+        }
     })
 }
 
@@ -104,8 +110,8 @@ fn repository(php: &mut Php, call: &Invocation) -> Option<Value> {
 
 fn application(php: &mut Php, call: &Invocation) -> Option<Value> {
     let is_one_of = |php: &mut Php, patterns: &[Option<Name>]| {
-        php.host.reads_env = true;
         let current = php.host.loading.is_none().then(|| php.host.config.app_env()).flatten();
+        php.host.reads.extend(php.host.loading.is_none().then(|| Read::config(php.host.config, "app.env")));
         let patterns: Option<Vec<Name>> = patterns.iter().cloned().collect();
         Value::from_bool(
             current

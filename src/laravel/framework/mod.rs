@@ -42,8 +42,7 @@ pub(super) struct Framework<'c> {
     catalog: Option<&'c Catalog>,
     /// The config file being evaluated. It sees only the files that load before it.
     loading: Option<&'c str>,
-    /// Whether the result may differ in another environment.
-    pub reads_env: bool,
+    pub reads: Vec<super::memo::Read>,
     /// Whether `attempts()` gives 1.
     pub first_attempt: bool,
     sites: sites::Sites,
@@ -56,7 +55,7 @@ impl<'c> Framework<'c> {
             catalog: Some(catalog),
             loading: None,
             first_attempt: false,
-            reads_env: false,
+            reads: Vec::new(),
             sites: Default::default(),
         }
     }
@@ -67,7 +66,7 @@ impl<'c> Framework<'c> {
             catalog: None,
             loading: Some(file),
             first_attempt: false,
-            reads_env: false,
+            reads: Vec::new(),
             sites: Default::default(),
         }
     }

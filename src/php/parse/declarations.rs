@@ -30,7 +30,7 @@ fn is_private(modifiers: &php::Modifiers) -> bool {
     matches!(modifiers.visibility, Some(php::Visibility::Private))
 }
 
-impl Lower {
+impl Lower<'_> {
     /// Records the statement if it declares a class, interface, trait or enum.
     pub(super) fn class_like(&mut self, stmt: &php::Stmt) {
         let start = |lower: &mut Self,
@@ -181,7 +181,7 @@ impl Lower {
         Function {
             name: lower_case(name.or_error()),
             name_span: self.span(name.span),
-            body: body.map(|body| self.block(&body.stmts)).unwrap_or_default(),
+            body: body.map(|body| self.function_body(body)).unwrap_or_default(),
             ..self.signature(params, span)
         }
     }

@@ -15,7 +15,7 @@ fn boxed(kind: ExprKind, span: Span) -> Box<Expr> {
     Box::new(Expr { kind, span })
 }
 
-impl Lower {
+impl Lower<'_> {
     pub(super) fn expr(&mut self, expr: &php::Expr) -> Expr {
         let mut inner = expr;
         while let Kind::Parenthesized(wrapped) | Kind::ErrorSuppress(wrapped) = &inner.kind {
@@ -97,13 +97,13 @@ impl Lower {
                 let captures = closure.use_vars.iter().map(|var| (var.name.or_error().into(), var.by_ref)).collect();
                 let body = self.block(&closure.body.stmts);
                 ExprKind::Closure(Arc::new(Function {
-                    body,
+                    body: body.into(),
                     captures: Captures::Listed(captures),
                     ..self.signature(&closure.params, expr.span)
                 }))
             }
             Kind::ArrowFunction(arrow) => {
-                let body = [Stmt::Return(Some(self.expr(arrow.body)))].into();
+                let body = Block::from([Stmt::Return(Some(self.expr(arrow.body)))]).into();
                 ExprKind::Closure(Arc::new(Function {
                     body,
                     captures: Captures::All,

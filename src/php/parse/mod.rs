@@ -1,14 +1,19 @@
 //! The only module that sees the PHP parser. It turns the parser's tree into [`super::ast`].
 
+mod body;
 mod declarations;
 mod expressions;
+mod skim;
 mod statements;
+
+pub use body::Body;
 
 use super::ast::{Class, Function, PhpFile};
 use crate::source::{FileId, Name, Problem, Span};
 use php_ast::resolve::{NameContext, NameResolver, ResolvedName};
 use php_rs_parser::{ParseOptions, bumpalo::Bump, diagnostics::ParseError};
 use std::cell::RefCell;
+use std::ops::Range;
 use std::sync::Arc;
 
 /// Bounds every later recursion over the tree.
@@ -19,26 +24,46 @@ thread_local! {
 }
 
 pub fn parse(file: FileId, text: &str) -> PhpFile {
+    parse_without(file, text, &[]).unwrap_or_default()
+}
+
+/// Like `parse`, but leaves function bodies until they are read.
+pub fn parse_lazily(file: FileId, text: &str) -> PhpFile {
+    parse_without(file, text, &skim::bodies(text)).unwrap_or_else(|| parse(file, text))
+}
+
+/// `None` if `bodies` turn out not to be the bodies of functions.
+fn parse_without(file: FileId, text: &str, bodies: &[Range<usize>]) -> Option<PhpFile> {
+    let skeleton = (!bodies.is_empty()).then(|| skim::without(text, bodies));
+    let mut lower = Lower { text, left_out: bodies, ..Lower::new(file, Arc::default(), 0) };
+    let body = with_tree(skeleton.as_deref().unwrap_or(text), &mut lower, Lower::block);
+    let Lower { mut out, left_out, .. } = lower;
+    if out.problem.is_some() {
+        let outline = || PhpFile {
+            classes: out.classes.iter().map(outline).collect(),
+            problem: out.problem,
+            ..PhpFile::default()
+        };
+        return bodies.is_empty().then(outline);
+    }
+    out.main = Arc::new(Function { body: body.into(), span: Span::new(file, 0..text.len()), ..Function::default() });
+    left_out.is_empty().then_some(out)
+}
+
+fn with_tree<'t, T>(code: &str, lower: &mut Lower<'t>, read: impl FnOnce(&mut Lower<'t>, &[php_ast::Stmt]) -> T) -> T {
     ARENA.with_borrow_mut(|arena| {
         arena.reset();
-        let parsed = php_rs_parser::parse_arena_with(arena, text, &ParseOptions::default().source_map(false));
-        let mut lower = Lower { file, names: NameResolver::new(), depth: 0, out: PhpFile::default() };
+        let parsed = php_rs_parser::parse_arena_with(arena, code, &ParseOptions::default().source_map(false));
         lower.out.problem = parsed.errors.iter().find(|error| error.leaves_ast_incomplete()).map(|error| match error {
             ParseError::NestingTooDeep { .. } => too_deep(lower.span(error.span())),
-            _ => Problem::new(lower.span(error.span()), "it has a PHP syntax error"),
+            _ => syntax_error(lower.span(error.span())),
         });
-        let body = lower.block(&parsed.program.stmts);
-        let mut out = lower.out;
-        if out.problem.is_some() {
-            return PhpFile {
-                classes: out.classes.iter().map(outline).collect(),
-                problem: out.problem,
-                ..PhpFile::default()
-            };
-        }
-        out.main = Arc::new(Function { body, span: Span::new(file, 0..text.len()), ..Function::default() });
-        out
+        read(lower, &parsed.program.stmts)
     })
+}
+
+fn syntax_error(at: Span) -> Problem {
+    Problem::new(at, "it has a PHP syntax error")
 }
 
 fn too_deep(at: Span) -> Problem {
@@ -57,16 +82,36 @@ fn outline(class: &Arc<Class>) -> Arc<Class> {
     })
 }
 
-struct Lower {
+struct Lower<'t> {
     file: FileId,
-    names: NameResolver,
+    /// Added to the parser's offsets, with wrapping, to give the file's.
+    shift: u32,
+    text: &'t str,
+    /// The bodies that were blanked out and are still to be met.
+    left_out: &'t [Range<usize>],
+    names: Arc<NameResolver>,
     depth: usize,
     out: PhpFile,
 }
 
-impl Lower {
+impl Lower<'_> {
+    fn new(file: FileId, names: Arc<NameResolver>, shift: u32) -> Self {
+        Lower { file, shift, text: "", left_out: &[], names, depth: 0, out: PhpFile::default() }
+    }
+
     fn span(&self, span: php_ast::Span) -> Span {
-        Span { file: self.file, start: span.start, end: span.end }
+        Span { file: self.file, start: span.start.wrapping_add(self.shift), end: span.end.wrapping_add(self.shift) }
+    }
+
+    fn function_body(&mut self, block: &php_ast::Block) -> Body {
+        let inside = block.span.start as usize + 1..(block.span.end as usize).saturating_sub(1);
+        match self.left_out.split_first().filter(|(next, _)| **next == inside) {
+            Some((_, rest)) => {
+                self.left_out = rest;
+                Body::deferred(&self.text[inside.clone()], Span::new(self.file, inside), self.names.clone())
+            }
+            None => self.block(&block.stmts).into(),
+        }
     }
 
     /// Runs `lower` one level deeper, unless that is too deep.

@@ -3,7 +3,7 @@ use crate::php::ast::*;
 use php_ast::{self as php, StmtKind};
 use std::sync::Arc;
 
-impl Lower {
+impl Lower<'_> {
     pub(super) fn block(&mut self, stmts: &[php::Stmt]) -> Block {
         let mut out = Vec::with_capacity(stmts.len());
         for stmt in stmts {
@@ -86,9 +86,9 @@ impl Lower {
 
     fn declaration(&mut self, stmt: &php::Stmt, out: &mut Vec<Stmt>) {
         match &stmt.kind {
-            StmtKind::Use(_) => self.names.observe_stmt(stmt),
+            StmtKind::Use(_) => Arc::make_mut(&mut self.names).observe_stmt(stmt),
             StmtKind::Namespace(namespace) => {
-                self.names.observe_stmt(stmt);
+                Arc::make_mut(&mut self.names).observe_stmt(stmt);
                 if let php::NamespaceBody::Braced(block) = &namespace.body {
                     out.extend(self.block(&block.stmts));
                 }

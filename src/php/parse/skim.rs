@@ -1,0 +1,70 @@
+//! Guesses from indentation where function bodies are, so that they can be left out of a first parse.
+//!
+//! Most of a controller has nothing to do with queues. The parser confirms each guess, and a file laid out in some
+//! other way is simply parsed whole.
+
+use std::ops::Range;
+
+/// A shorter body costs more to put off than to parse.
+const MIN_BODY_BYTES: usize = 160;
+
+const MODIFIERS: &[&str] = &["public", "protected", "private", "static", "final"];
+
+/// A body with one of these declares something that others can look up.
+const DECLARATIONS: &[&str] =
+    &["function ", "class ", "final ", "public ", "protected ", "private ", "define(", "\\define("];
+
+/// The insides of the braces of named functions, in order.
+pub fn bodies(text: &str) -> Vec<Range<usize>> {
+    let mut found: Vec<Range<usize>> = Vec::new();
+    let (finder, mut cursor) = (memchr::memmem::Finder::new("function "), 0);
+    while let Some(keyword) = finder.find(&text.as_bytes()[cursor..]).map(|at| cursor + at) {
+        let near = &text[text.floor_char_boundary(keyword.saturating_sub(80))..keyword];
+        let lead = near
+            .rsplit_once('\n')
+            .map(|(_, lead)| lead)
+            .filter(|lead| lead.split_whitespace().all(|word| MODIFIERS.contains(&word)));
+        let is_named = text[keyword + "function ".len()..].starts_with(|c: char| c.is_alphabetic() || c == '_');
+        let (body, read_up_to) = match lead.filter(|_| is_named) {
+            Some(lead) => body_after(text, keyword - lead.len(), lead.len() - lead.trim_start().len()),
+            None => (None, keyword),
+        };
+        found.extend(body.filter(|body| body.len() >= MIN_BODY_BYTES));
+        cursor = read_up_to.max(keyword + "function ".len());
+    }
+    found
+}
+
+/// The body of the function whose line starts at `start`, and how far the search went.
+fn body_after(text: &str, start: usize, indent: usize) -> (Option<Range<usize>>, usize) {
+    let (mut line_start, mut opened) = (start, None);
+    for line_end in memchr::memchr_iter(b'\n', &text.as_bytes()[start..]).map(|at| start + at) {
+        let line = &text[line_start..line_end];
+        let code = line.trim_ascii();
+        let depth = line.len() - line.trim_ascii_start().len();
+        match opened {
+            _ if code.is_empty() => {}
+            None if code.ends_with([';', '}']) => return (None, line_start),
+            None if depth == indent && code.ends_with('{') => opened = Some(line_start + depth + code.len()),
+            None => {}
+            Some(opened) if depth == indent && code == "}" => return (Some(opened..line_start + depth), line_end),
+            Some(_) if depth <= indent || DECLARATIONS.iter().any(|start| code.starts_with(start)) => {
+                return (None, line_start);
+            }
+            Some(_) => {}
+        }
+        line_start = line_end + 1;
+    }
+    (None, text.len())
+}
+
+/// The text with spaces in place of `bodies`, so that every offset stays.
+pub fn without(text: &str, bodies: &[Range<usize>]) -> String {
+    let (mut skeleton, mut cursor) = (String::with_capacity(text.len()), 0);
+    let spaces = " ".repeat(bodies.iter().map(Range::len).max().unwrap_or(0));
+    for body in bodies {
+        skeleton.extend([&text[cursor..body.start], &spaces[..body.len()]]);
+        cursor = body.end;
+    }
+    skeleton + &text[cursor..]
+}
