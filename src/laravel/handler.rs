@@ -127,7 +127,8 @@ fn reachable(lineage: &Lineage, kind: Kind) -> Vec<Member<'_, Arc<Function>>> {
                     names.push(&call.name);
                 }
             });
-            let continues = calls_parent(&method);
+            let continues =
+                lineage.methods().filter(|other| other.item.name == name).nth(1).is_some() && calls_parent(&method);
             methods.push(method);
             if !continues {
                 break;

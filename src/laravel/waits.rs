@@ -19,12 +19,12 @@ pub enum Wait {
 type Methods<'a> = [Member<'a, Arc<Function>>];
 
 pub(super) fn find(php: &mut Php, methods: &Methods, this: ObjectId) -> Vec<(Wait, Sourced<Seconds>)> {
-    let uses_guzzle = || {
+    let uses_guzzle = std::cell::LazyCell::new(|| {
         methods.iter().any(|method| {
             method.item.params.iter().any(|param| param.class_type.as_deref() == Some(GUZZLE))
                 || method.item.any(|expr| expr.as_call().is_some_and(makes_client))
         })
-    };
+    });
     let mut waits = Vec::new();
     for method in methods {
         let mut evaluate = |expr: &Expr| php.evaluate(expr, Some(method.scope), Some(this));
@@ -34,8 +34,8 @@ pub(super) fn find(php: &mut Php, methods: &Methods, this: ObjectId) -> Vec<(Wai
             let is_request = || {
                 matches!(&*call.name, "get" | "post" | "put" | "patch" | "delete" | "request" | "send")
                     && call.args.len() > 1
+                    && *uses_guzzle
                     && !is_http()
-                    && uses_guzzle()
             };
             let wait = match sleep(call, &mut evaluate) {
                 Some(length) => Some((Wait::Sleep, length, expr.span)),

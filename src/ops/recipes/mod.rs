@@ -109,13 +109,14 @@ fn leading_to_app(repo: &Repo) -> Vec<FileId> {
     let mut named = 0;
     while named < found.len() {
         let call = |file: &FileId| {
-            if repo.role(*file).is_some_and(|(role, _)| role == Role::Makefile) {
-                "make "
-            } else {
-                path::file_name(repo.path(*file))
+            match path::file_name(repo.path(*file)) {
+                _ if repo.role(*file).is_some_and(|(role, _)| role == Role::Makefile) => "make ".to_string(),
+                name if name.contains('.') => name.to_string(),
+                // By itself, a name such as `run` is in every script.
+                name => format!("/{name}"),
             }
         };
-        let names: FxHashSet<&str> = found[named..].iter().map(call).collect();
+        let names: FxHashSet<String> = found[named..].iter().map(call).collect();
         let Ok(names) = aho_corasick::AhoCorasick::new(names) else { break };
         named = found.len();
         found.extend(rest.extract_if(.., |file| names.is_match(repo.glance(*file))));
