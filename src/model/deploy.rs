@@ -98,7 +98,10 @@ pub(super) fn rollouts(deploy: &Arc<Deploy>) -> Vec<Rollout> {
             }
         };
         let is_development = has(&certain, &[Action::Development]) && !(fetches && deploy.for_production);
-        (deploy.declared || (is_rollout && !is_first_install && !is_development)).then(|| Rollout {
+        let mut after_changes = steps.iter().rev().take_while(|step| step.action.change().is_none());
+        let is_build = after_changes.any(|step| step.action == Action::Package)
+            && !has(&steps, &[Action::Migrate, Action::Maintenance, Action::Switch]);
+        (deploy.declared || (is_rollout && !is_first_install && !is_development && !is_build)).then(|| Rollout {
             deploy: deploy.clone(),
             steps: steps.into_iter().cloned().collect(),
             fetches: fetches || deploy.declared,

@@ -108,6 +108,17 @@ impl<'a> Repo<'a> {
         self.claimed.borrow_mut().insert(file);
     }
 
+    /// Claims the scripts that a build or release command runs: they prepare containers, and deploy nothing themselves.
+    pub fn claim_scripts(&self, command: &Text) {
+        let programs = command.split(['&', ';', '\n']).filter_map(|part| {
+            part.split_whitespace()
+                .find(|word| !matches!(path::file_name(word), "sh" | "bash") && !word.starts_with('-'))
+        });
+        let from = command.span().written().map(|at| at.file);
+        let files = programs.filter_map(|program| self.resolve(program, from, None));
+        files.filter(|file| matches!(self.role(*file), Some((Role::Script, _)))).for_each(|file| self.claim(file));
+    }
+
     pub fn is_claimed(&self, file: FileId) -> bool {
         self.claimed.borrow().contains(&file)
     }

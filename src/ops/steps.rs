@@ -20,6 +20,8 @@ pub enum Action {
     Maintenance,
     /// Sail, a test run or a wiped database, which are rare on a live host.
     Development,
+    /// An image, archive or tag is made of the checkout.
+    Package,
     OtherArtisan,
     QueueRestart,
     HorizonTerminate,

@@ -1,5 +1,6 @@
 use super::{Findings, Rule, restarts};
 use crate::model::{App, Setup};
+use crate::ops::{Action, Step};
 
 pub static RULE: Rule = rule!("deploy-restart-too-early", Error, check);
 
@@ -7,12 +8,19 @@ fn check(app: &App, setup: &Setup, found: &mut Findings) {
     for rollout in restarts::rollouts(app, setup) {
         let Some(position) = rollout.steps.iter().rposition(|step| app.restarts_workers(step)) else { continue };
         let restart = &rollout.steps[position];
-        if restart.action == crate::ops::Action::ReplaceContainers {
+        if restart.action == Action::ReplaceContainers {
             continue;
         }
+        // A branch that replaces the code once more puts the old release back.
+        let rolls_back = |step: &&Step| {
+            matches!(step.action, Action::Fetch | Action::Switch)
+                && step.arms.len() > restart.arms.len()
+                && rollout.steps[..position].iter().any(|earlier| earlier.action == step.action)
+        };
+        let rollbacks: Vec<&Step> = rollout.steps[position..].iter().filter(rolls_back).collect();
         let mut later = rollout.steps[position..]
             .iter()
-            .filter(|step| step.runs_with(restart))
+            .filter(|step| step.runs_with(restart) && !rollbacks.iter().any(|back| step.arms.starts_with(&back.arms)))
             .filter_map(|step| Some((step, step.action.change()?)));
         if let Some((missed, what)) = later.next_back() {
             let message =

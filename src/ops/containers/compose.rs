@@ -37,31 +37,35 @@ pub fn deployments(images: &Images) -> Vec<Deployment> {
         path::has_word(path::file_name(repo.path(file)), &["override"]) || services.entries().iter().any(is_partial)
     };
     let says_production = |file: FileId| path::has_word(repo.path(file), PRODUCTION_WORDS);
+    // An overlay belongs to the base beside it, or else to the nearest one above.
+    let base_of = |file: FileId| {
+        let bases = parsed.iter().map(|(base, _)| *base).filter(|base| *base != file && is_base(*base));
+        let above = bases.filter(|base| path::under(repo.folder(file), repo.folder(*base)).is_some());
+        let folders = above.map(|base| repo.folder(base));
+        folders.filter(|folder| !is_base(file) || *folder == repo.folder(file)).max_by_key(|folder| folder.len())
+    };
     let mut found = Vec::new();
-    for (file, own) in parsed.iter().filter(|(file, own)| {
-        !is_overlay(*file, own)
-            || !parsed
-                .iter()
-                .any(|(base, _)| base != file && is_base(*base) && repo.folder(*base) == repo.folder(*file))
-    }) {
-        let overlays: Vec<_> = parsed
-            .iter()
-            .filter(|(other, services)| {
-                is_base(*file)
-                    && other != file
-                    && repo.folder(*other) == repo.folder(*file)
-                    && is_overlay(*other, services)
-            })
-            .collect();
+    for (file, own) in parsed.iter().filter(|(file, own)| !is_overlay(*file, own) || base_of(*file).is_none()) {
+        let is_over_this = |(other, services): &&(FileId, Node)| {
+            is_base(*file)
+                && other != file
+                && base_of(*other) == Some(repo.folder(*file))
+                && is_overlay(*other, services)
+        };
+        let overlays: Vec<_> = parsed.iter().filter(is_over_this).collect();
         let merged = |(overlay, services): &&(FileId, Node)| {
-            let mut all = own.clone();
+            let mut all = without_replaced(repo, own, services);
             all.overlay(services, APPENDED);
             project(images, *overlay, &all)
         };
         let chosen: Vec<_> = overlays.iter().filter(|(overlay, _)| says_production(*overlay)).collect();
         if chosen.is_empty() {
-            let with_override =
-                overlays.iter().filter(|(overlay, _)| repo.path(*overlay).contains("override")).find_map(merged);
+            // An override that mounts the checkout is a developer's.
+            let is_deployed = |(overlay, services): &&&(FileId, Node)| {
+                repo.path(*overlay).contains("override")
+                    && !services.entries().iter().any(|(_, service)| mounts_checkout(repo, *overlay, service))
+            };
+            let with_override = overlays.iter().filter(is_deployed).find_map(merged);
             found.extend(with_override.or_else(|| project(images, *file, own)));
             found.extend(
                 overlays
@@ -75,6 +79,21 @@ pub fn deployments(images: &Images) -> Vec<Deployment> {
         found.extend(chosen.into_iter().filter_map(merged));
     }
     found
+}
+
+/// The base's services, less the keys that the overlay tags `!override` or `!reset`.
+fn without_replaced(repo: &Repo, base: &Node, overlay: &Node) -> Node {
+    let is_tagged = |key: &Text| {
+        let rest = key.span().written().map_or("", |at| &repo.sources.text(at.file)[at.end as usize..]);
+        ["!override", "!reset"].iter().any(|tag| rest.trim_start_matches([':', ' ']).starts_with(tag))
+    };
+    let service = |(name, own): &(Text, Node)| {
+        let is_replaced = |key: &str| {
+            overlay.entry(name).and_then(|(_, other)| other.entry(key)).is_some_and(|(key, _)| is_tagged(key))
+        };
+        (name.clone(), Node::Map(own.entries().iter().filter(|(key, _)| !is_replaced(key)).cloned().collect()))
+    };
+    Node::Map(base.entries().iter().map(service).collect())
 }
 
 fn looks_like_compose(text: &str) -> bool {
@@ -165,11 +184,7 @@ fn project(images: &Images, file: FileId, all: &Node) -> Option<Deployment> {
     if says_development(&services) && !is_template(repo.path(file)) && !says_production {
         return set_aside("its APP_ENV is not production");
     }
-    let mounts_checkout = |node: &Node| {
-        volumes(node).any(|(source, _)| {
-            source.starts_with('.') && path::under(repo.app, &path::join(repo.folder(file), source)).is_some()
-        })
-    };
+    let mounts_checkout = |node: &Node| mounts_checkout(repo, file, node);
     let is_kept_up = |node: &Node| node.any(&["restart", "deploy.restart_policy"]).exists();
     let has_production_env = services
         .iter()
@@ -183,6 +198,12 @@ fn project(images: &Images, file: FileId, all: &Node) -> Option<Deployment> {
         return set_aside("it mounts the checkout and restarts nothing, as a development setup does");
     }
     deployment(repo, repo.path(file), services)
+}
+
+fn mounts_checkout(repo: &Repo, file: FileId, service: &Node) -> bool {
+    volumes(service).any(|(source, _)| {
+        source.starts_with('.') && path::under(repo.app, &path::join(repo.folder(file), source)).is_some()
+    })
 }
 
 /// Each volume's source and target.
@@ -205,12 +226,7 @@ fn variables(node: &Node) -> Layer {
 }
 
 fn command(node: &Node) -> Option<Vec<Text>> {
-    node.exists().then(|| {
-        node.text().map_or_else(
-            || node.texts().cloned().collect(),
-            |line| words::split(line, &|name| Some(Text::plain(&format!("${{{name}}}")))),
-        )
-    })
+    node.exists().then(|| node.text().map_or_else(|| node.texts().cloned().collect(), words::split_literally))
 }
 
 fn service(images: &Images, file: FileId, name: &Text, node: &Node) -> Service {
@@ -256,16 +272,14 @@ fn service(images: &Images, file: FileId, name: &Text, node: &Node) -> Service {
     let build = node.get("build");
     let context = beside(build.text().or(build.get("context").text()).map_or("", Text::as_str));
     let dockerfile = path::join(&context, build.get("dockerfile").text().map_or("Dockerfile", Text::as_str));
-    service.image = match repo.sources.find(&dockerfile).filter(|_| build.exists()) {
-        Some(dockerfile) => images.build(Build {
-            dockerfile,
-            context,
-            target: build.get("target").text().map(|target| target.to_string()),
-            arguments: variables(build.get("args")),
-        }),
-        None => images
-            .published(node.get("image").str(), service.entrypoint.iter().chain(&service.command).flatten().next()),
-    };
-    service.image_name = node.get("image").text().map_or(dockerfile, |image| image.to_string());
+    service.image_name = node.get("image").text().map_or(&*dockerfile, Text::as_str).to_string();
+    match repo.sources.find(&dockerfile).filter(|_| build.exists()) {
+        Some(dockerfile) => {
+            let target = build.get("target").text().map(|target| target.to_string());
+            service.image = images.build(Build { dockerfile, context, target, arguments: variables(build.get("args")) })
+        }
+        None if node.get("image").exists() => service.find_image(images),
+        None => {}
+    }
     service
 }

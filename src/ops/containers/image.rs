@@ -3,7 +3,7 @@
 use super::{placed, through_shell};
 use crate::ops::env_files;
 use crate::ops::repo::{Repo, mentions_app, mentions_worker};
-use crate::ops::roles::{PRODUCTION_WORDS, Role};
+use crate::ops::roles::{INFRASTRUCTURE, PRODUCTION_WORDS, Role};
 use crate::ops::shell::{Scope, Shell, words};
 use crate::source::{FileId, Layer, Problem, Rank, Span, Text, Variable, path};
 use parse_dockerfile::{Command, Dockerfile, Instruction, Source, UnescapedString};
@@ -97,6 +97,13 @@ impl<'r> Images<'r> {
         (is_named || program.is_some_and(supplies))
             .then(|| image.clone())
             .inspect(|image| self.repo.claim(image.at.file))
+    }
+
+    /// The repository's own image, for a container that is given Laravel's variables and left to its own command.
+    pub fn presumed(&self, name: &str) -> Option<Rc<Image>> {
+        let is_stock = name.is_empty() || path::has_word(name, INFRASTRUCTURE) || path::has_word(name, &["php"]);
+        let image = if is_stock { None } else { self.own.get_or_init(|| self.best()).clone() };
+        image.inspect(|image| self.repo.claim(image.at.file))
     }
 
     fn best(&self) -> Option<Rc<Image>> {
@@ -246,6 +253,7 @@ impl Reader<'_> {
                 {
                     image.lacks_pcntl = None;
                 }
+                self.repo.claim_scripts(&self.text.slice(line.span.clone()));
                 if line.value.contains(".env") {
                     let mut shell = Shell::new(self.repo, Scope::default());
                     shell.script(&self.text.slice(line.span.clone()));

@@ -185,12 +185,22 @@ fn workload(images: &Images, object: &Node, stores: &Stores) -> Vec<Service> {
             |key: &str| container.get(key).exists().then(|| container.get(key).texts().map(expand).collect::<Vec<_>>());
         (service.entrypoint, service.command) = (list("command"), list("args"));
         service.image_name = container.get("image").str().to_string();
-        service.image =
-            images.published(&service.image_name, service.entrypoint.iter().chain(&service.command).flatten().next());
         service.env.push(env);
+        service.find_image(images);
+        service.programs = mounted_programs(pod, container, stores);
         service
     };
     pod.get("containers").items().iter().map(service).collect()
+}
+
+fn mounted_programs(pod: &Node, container: &Node, stores: &Stores) -> Vec<Text> {
+    let is_mounted = |volume: &&Node| {
+        container.get("volumeMounts").items().iter().any(|mount| mount.get("name").str() == volume.get("name").str())
+    };
+    let volumes = pod.get("volumes").items().iter().filter(is_mounted);
+    let maps = volumes.filter_map(|volume| stores.get(&("ConfigMap", volume.get("configMap.name").str())));
+    let files = maps.flat_map(|map| map.get("data").entries()).filter_map(|(_, file)| file.text());
+    files.filter(|file| file.contains("[program:")).cloned().collect()
 }
 
 fn environment(container: &Node, stores: &Stores, hidden: &mut Vec<String>) -> Layer {

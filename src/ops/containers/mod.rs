@@ -53,6 +53,8 @@ struct Service {
     dotenv: Option<Layer>,
     entrypoint: Option<Vec<Text>>,
     command: Option<Vec<Text>>,
+    /// Configs for supervisord that a ConfigMap gives it.
+    programs: Vec<Text>,
     closed: bool,
 }
 
@@ -68,6 +70,7 @@ impl Service {
             dotenv: None,
             entrypoint: None,
             command: None,
+            programs: Vec::new(),
             closed: true,
         }
     }
@@ -103,6 +106,9 @@ impl Service {
         if shell.trace.launches.is_empty() && self.entrypoint.is_none() && (command.is_empty() || is_generated) {
             [Role::Service, Role::Ini].into_iter().for_each(|role| managers::start_copied(&mut shell, role));
         }
+        if shell.trace.launches.is_empty() {
+            self.programs.iter().for_each(|config| managers::supervisord::run(&mut shell, config, false));
+        }
         let copied =
             shell.trace.dotenv.as_ref().and_then(|source| env_files::named(repo, &path::join(repo.app, source)));
         let dotenv =
@@ -112,11 +118,21 @@ impl Service {
         (shell, main)
     }
 
+    /// Finds the image of a container that names one and builds none.
+    fn find_image(&mut self, images: &Images) {
+        let program = self.entrypoint.iter().chain(&self.command).flatten().next();
+        let is_plain_app = program.is_none() && self.has_variable(LARAVEL_VARIABLES);
+        self.image = images
+            .published(&self.image_name, program)
+            .or_else(|| is_plain_app.then(|| images.presumed(&self.image_name))?);
+    }
+
     fn has_variable(&self, names: &[&str]) -> bool {
         self.env.iter().any(|layer| names.iter().any(|name| layer.contains_key(*name)))
     }
 }
 
+const LARAVEL_VARIABLES: &[&str] = &["APP_KEY", "QUEUE_CONNECTION", "QUEUE_DRIVER"];
 const WEB: &[&str] = &["app", "web", "php", "fpm", "api", "backend", "octane", "laravel", "server", "website"];
 
 /// `None` if no service runs the app.
@@ -133,8 +149,8 @@ fn deployment(repo: &Repo, name: &str, mut services: Vec<Service>) -> Option<Dep
     let mut web: Option<(bool, Environment)> = None;
     for (service, (shell, env)) in services.iter().zip(started) {
         let name = &service.container.name;
-        let looks_like_app = worker_images.contains(service.image_name.as_str())
-            || service.has_variable(&["APP_KEY", "QUEUE_CONNECTION", "QUEUE_DRIVER"]);
+        let looks_like_app =
+            worker_images.contains(service.image_name.as_str()) || service.has_variable(LARAVEL_VARIABLES);
         let runs_app = service.image.as_ref().is_some_and(|image| image.holds_app)
             || (looks_like_app
                 && !path::has_word(name, INFRASTRUCTURE)

@@ -3,6 +3,7 @@
 use super::image::Images;
 use super::{Service, deployment, says_development, through_shell};
 use crate::ops::format::Node;
+use crate::ops::repo::Repo;
 use crate::ops::roles::{Role, names_development};
 use crate::ops::{Container, Deployment, Keeper, Manager, Vapor};
 use crate::source::{Environment, FileId, Layer, Rank, Seconds, Setting, Sourced, Text, Variable, path};
@@ -13,7 +14,7 @@ pub fn deployments(images: &Images) -> Vec<Deployment> {
         let (path, role) = (repo.path(file), repo.role(file)?.0);
         let name = path::file_name(path);
         let services = match role {
-            Role::Procfile => procfile(&repo.text(file)),
+            Role::Procfile => procfile(repo, &repo.text(file)),
             Role::Toml if path::has_word(name, &["fly"]) => {
                 fly(images, file, &Node::toml(&repo.text(file)).map_err(|problem| repo.report(problem)).ok()?)
             }
@@ -52,7 +53,7 @@ fn service(
 }
 
 /// A Procfile does not say which platform reads it, so the stop grace is unknown.
-fn procfile(text: &Text) -> Vec<Service> {
+fn procfile(repo: &Repo, text: &Text) -> Vec<Service> {
     let lines = text.lines().filter(|line| !line.trim_start().starts_with('#')).filter_map(|line| line.split_once(':'));
     let process = |(name, command): (&str, &str)| {
         service(
@@ -63,7 +64,9 @@ fn procfile(text: &Text) -> Vec<Service> {
             None,
         )
     };
-    lines.filter(|(name, _)| name.trim() != "release").map(process).collect()
+    let (release, processes): (Vec<_>, Vec<_>) = lines.partition(|(name, _)| name.trim() == "release");
+    release.into_iter().for_each(|(_, command)| repo.claim_scripts(&text.part(command)));
+    processes.into_iter().map(process).collect()
 }
 
 fn fly(images: &Images, file: FileId, root: &Node) -> Vec<Service> {
@@ -77,6 +80,7 @@ fn fly(images: &Images, file: FileId, root: &Node) -> Vec<Service> {
         images.repo.folder(file),
         root.get("build.dockerfile").text().map_or("Dockerfile", Text::as_str),
     ));
+    root.get("deploy.release_command").texts().for_each(|command| images.repo.claim_scripts(command));
     let only = [(root.entry("app").map_or(Text::of_file("app", file), |(key, _)| key.clone()), Node::Null)];
     let processes = Some(root.get("processes").entries()).filter(|listed| !listed.is_empty()).unwrap_or(&only);
     let process = |(name, command): &(Text, Node)| {
@@ -105,6 +109,8 @@ fn variables(list: &Node) -> Layer {
 fn render(images: &Images, root: &Node) -> Vec<Service> {
     const GRACE: &str = "maxShutdownDelaySeconds";
     let read = |node: &Node| {
+        let preparations = ["buildCommand", "preDeployCommand"].into_iter().flat_map(|key| node.get(key).texts());
+        preparations.for_each(|command| images.repo.claim_scripts(command));
         let grace =
             if node.get("type").str() == "cron" { Setting::Unknown } else { node.setting(GRACE, Seconds::parse) };
         let mut service = service(
@@ -137,7 +143,10 @@ fn render(images: &Images, root: &Node) -> Vec<Service> {
 
 fn digital_ocean(images: &Images, root: &Node) -> Vec<Service> {
     let spec = Some(root.get("spec")).filter(|spec| spec.exists()).unwrap_or(root);
+    let chores = spec.get("jobs").items().iter().flat_map(|job| job.get("run_command").texts());
+    chores.for_each(|command| images.repo.claim_scripts(command));
     let read = |node: &Node| {
+        node.get("build_command").texts().for_each(|command| images.repo.claim_scripts(command));
         let grace = node.get("termination").setting("grace_period_seconds", Seconds::parse);
         let manager = Manager::Platform("App Platform", "termination.grace_period_seconds");
         let service = service(manager, node.get("name").text()?, node.get("run_command").text(), grace, Some(120));

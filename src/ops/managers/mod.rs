@@ -5,20 +5,34 @@ pub mod supervisord;
 mod systemd;
 
 use super::repo::{Repo, mentions_app};
-use super::roles::Role;
+use super::roles::{Role, is_template, names_development};
 use super::shell::{Scope, Shell};
-use super::{Deployment, Keeper, Manager};
+use super::{Deployment, Keeper, Launch, Manager};
 use crate::source::{FileId, Span, Text, path};
 use std::collections::BTreeMap;
 
 /// One deployment for each folder of units, programs or crontabs that no container uses.
 pub fn deployments(repo: &Repo) -> Vec<Deployment> {
     let mut folders: BTreeMap<&str, Deployment> = BTreeMap::new();
-    for file in
-        repo.unclaimed(&[Role::Ini, Role::Unit, Role::Service, Role::Crontab, Role::Script, Role::Toml, Role::Yaml])
-    {
+    let mut files =
+        repo.unclaimed(&[Role::Ini, Role::Unit, Role::Service, Role::Crontab, Role::Script, Role::Toml, Role::Yaml]);
+    // A main config goes first, to claim what it includes.
+    files.sort_by_key(|file| !path::file_name(repo.path(*file)).starts_with("supervisord."));
+    for file in files {
+        if repo.is_claimed(file) && repo.role(file).is_some_and(|(role, _)| role == Role::Ini) {
+            continue;
+        }
+        if repo.role(file).is_some_and(|(role, _)| role == Role::Ini) && is_from_sail(repo.glance(file)) {
+            repo.set_aside.borrow_mut().push((file, "a development setup"));
+            continue;
+        }
         let mut shell = Shell::new(repo, Scope::default());
         start(&mut shell, file);
+        let is_for_development = |launch: &Launch| launch.env.value("APP_ENV").is_some_and(names_development);
+        if !is_template(repo.path(file)) && shell.trace.launches.iter().any(is_for_development) {
+            repo.set_aside.borrow_mut().push((file, "its APP_ENV is not production"));
+            continue;
+        }
         if shell.trace.launches.is_empty() && !shell.trace.has_hidden_worker {
             continue;
         }
@@ -38,6 +52,11 @@ pub fn deployments(repo: &Repo) -> Vec<Deployment> {
         deployment.launches.extend(shell.trace.launches);
     }
     folders.into_values().collect()
+}
+
+/// Whether a config is the one that `sail:publish` writes, under a path that does not say so.
+fn is_from_sail(text: &str) -> bool {
+    text.contains("LARAVEL_SAIL") || text.lines().any(|line| line.trim() == "user=sail")
 }
 
 /// Starts what the image or a volume has put where a daemon looks for it.
@@ -64,7 +83,8 @@ fn start(shell: &mut Shell, file: FileId) {
     let (repo, text) = (shell.repo, shell.repo.glance(file));
     let Some((role, _)) = repo.role(file) else { return };
     // An installer or a build file may hold a whole config as a string.
-    let is_whole_file = matches!(role, Role::Ini | Role::Unit);
+    let is_yaml = || text.lines().any(|line| line.trim_end() == "files:");
+    let is_whole_file = matches!(role, Role::Ini | Role::Unit) && !is_yaml();
     let located = || Text::of_file(text, file).substitute("{{", "}}", |_| Text::unknown());
     match role {
         _ if !is_whole_file && !mentions_app(text) && !text.contains(".sh") => {}

@@ -46,17 +46,31 @@ pub fn run(shell: &mut Shell, text: &Text, is_whole_file: bool) {
             patterns
                 .into_iter()
                 .flat_map(|patterns| patterns.split_whitespace())
-                .for_each(|pattern| include(shell, pattern));
+                .for_each(|pattern| include(shell, pattern, section.header.file));
         }
     });
 }
 
-/// Outside a container, the included files are found by their folder anyway.
-fn include(shell: &mut Shell, pattern: &str) {
-    let pattern = format!("*{}", pattern.trim_start_matches("%(here)s").trim_start_matches(['.', '/']));
-    let files = shell.scope.container.iter().flat_map(|container| &container.files);
-    let mut files: Vec<FileId> =
-        files.filter(|(target, _)| path::matches_wildcard(&pattern, target)).map(|(_, file)| *file).collect();
+fn include(shell: &mut Shell, pattern: &str, from: FileId) {
+    let repo = shell.repo;
+    let mut files: Vec<FileId> = match &shell.scope.container {
+        Some(container) => {
+            let pattern = format!("*{}", pattern.trim_start_matches("%(here)s").trim_start_matches(['.', '/']));
+            let included = container.files.iter().filter(|(target, _)| path::matches_wildcard(&pattern, target));
+            included.map(|(_, file)| *file).collect()
+        }
+        // On a host, the repository's folders are laid out like the last part of the pattern.
+        None => {
+            let folder = path::join(repo.folder(from), path::file_name(path::folder(pattern)));
+            let is_included = |file: &FileId| {
+                *file != from
+                    && repo.folder(*file) == folder
+                    && path::matches_wildcard(path::file_name(pattern), path::file_name(repo.path(*file)))
+                    && path::file_name(repo.path(from)).starts_with("supervisord.")
+            };
+            repo.unclaimed(&[Role::Ini]).into_iter().filter(is_included).collect()
+        }
+    };
     files.sort_unstable();
     files.dedup();
     files.into_iter().for_each(|file| super::start_claimed(shell, file));

@@ -32,7 +32,10 @@ fn service(shell: &mut Shell, section: &Section, file: FileId) {
     // Variables from a file override those in the unit.
     for (_, written) in section.all("EnvironmentFile") {
         let name = path::file_name(written);
-        let layer = env_files::named(repo, &path::join(repo.folder(file), name)).filter(|_| name != ".env");
+        // The path is the host's, and may end with the file's path in the repository.
+        let endings = written.match_indices('/').map(|(at, _)| path::join(repo.app, &written[at..]));
+        let places = [path::join(repo.folder(file), name)].into_iter().chain(endings);
+        let layer = places.filter(|_| name != ".env").find_map(|place| env_files::named(repo, &place));
         shell.scope.env = shell.scope.child_env().with(layer.unwrap_or_default());
     }
     let name = path::file_name(repo.path(file)).split(".service").next().unwrap_or_default();

@@ -5,7 +5,7 @@ use crate::ops::Action;
 use crate::ops::format::Node;
 use crate::ops::repo::Repo;
 use crate::ops::roles::{names_development, names_development_task};
-use crate::ops::shell::{Shell, Trace};
+use crate::ops::shell::{Shell, Trace, holds_data};
 use crate::source::{FileId, Text, path};
 use rustc_hash::FxHashMap;
 
@@ -104,7 +104,9 @@ fn github(shell: &mut Shell, root: &Node, job: &Node) {
                 shell.script(run);
             } else if path::has_word(uses.str(), &["ssh", "rsync", "scp", "sftp", "ftp"]) {
                 script(shell, &["script_before"]);
-                if path::has_word(uses.str(), &["rsync", "scp", "sftp", "ftp", "deploy"]) {
+                let target = with.any(&["target", "TARGET", "remote_path", "server-dir"]).str();
+                let is_for_data = holds_data(target);
+                if path::has_word(uses.str(), &["rsync", "scp", "sftp", "ftp", "deploy"]) && !is_for_data {
                     shell.step(Action::Fetch, uses.span());
                 }
                 script(shell, &["script", "command", "run", "script_after"]);

@@ -66,6 +66,7 @@ pub fn run(shell: &mut Shell, program: &Text, args: &[Text]) {
     let mut operands = (0..args.len()).filter(|at| !args[*at].starts_with('-') && !is_folder(*at)).map(|at| &args[at]);
     let Some(subcommand) = operands.next() else { return };
     let names = match subcommand.as_str() {
+        _ if args.iter().any(|arg| arg.as_str() == "--dry-run") => return,
         verb @ ("install" | "i" | "update") => {
             let first = shell.trace.steps.len();
             shell.step(Action::Install, program.span().through(subcommand.span()));

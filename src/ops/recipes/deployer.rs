@@ -95,6 +95,13 @@ impl Recipe {
         let call = match &expr.kind {
             ExprKind::Include(path) => return self.import(&string(path, repo)),
             ExprKind::Call(call) if matches!(call.target, Target::Function) => call,
+            ExprKind::Call(call) if matches!(call.name.as_str(), "addafter" | "addbefore") => {
+                let hook = task_of(call).zip(call.first_arg());
+                let is_after = call.name.as_str() == "addafter";
+                let hook =
+                    hook.map(|(task, body)| (is_after, string(task, repo).to_string(), parts(body, repo, false)));
+                return self.hooks.extend(hook);
+            }
             _ => return,
         };
         let name = call.first_arg().map(|name| string(name, repo)).unwrap_or_default();
@@ -164,6 +171,14 @@ impl Recipe {
             }
             hooks(true).for_each(|(.., parts)| self.run(shell, parts));
         });
+    }
+}
+
+/// The name in the `task(…)` that starts a chain of calls.
+fn task_of(call: &Call) -> Option<&Expr> {
+    match &call.target {
+        Target::Method(receiver) => task_of(receiver.as_call()?),
+        _ => call.first_arg().filter(|_| call.name.as_str() == "task"),
     }
 }
 

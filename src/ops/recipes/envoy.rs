@@ -22,15 +22,16 @@ pub(super) fn stories<'r>(repo: &'r Repo<'r>, file: FileId) -> Vec<Run> {
             .map(|rest| rest.split_once('(').map_or((rest, ""), |(name, args)| (name.trim(), args)));
         match directive {
             Some((kind @ ("task" | "story" | "macro"), args)) => {
+                let inline = args.strip_suffix("@endtask").and_then(|rest| Some(rest.split_once(')')?.1));
                 let mut strings = args.split(['\'', '"']).skip(1).step_by(2);
                 let name = text.part(strings.next().unwrap_or(args));
                 tasks.push(Task {
                     name,
                     is_story: kind != "task",
                     is_local: strings.any(|option| matches!(option, "local" | "localhost")),
-                    lines: Vec::new(),
+                    lines: inline.map(|line| text.part(line)).into_iter().collect(),
                 });
-                open = true;
+                open = inline.is_none();
             }
             Some((name, _)) => open &= !matches!(name, "endtask" | "endstory" | "endmacro"),
             // A line that is one expression prints a message.

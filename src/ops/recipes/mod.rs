@@ -70,6 +70,9 @@ pub fn deploys<'r>(repo: &'r Repo<'r>, site: &Site) -> (Vec<Deploy>, Vec<Deploym
             continue;
         }
         let is_script = run.name == repo.path(run.at.file);
+        let own_name = if is_script { &run.name } else { task };
+        let only_prepares = path::has_word(own_name, &["build", "ci", "fresh", "platform", "ebextensions"])
+            && !path::has_word(own_name, &["deploy"]);
         let deploy = Deploy {
             declared: is_declared,
             recipe_end: run.recipe_end,
@@ -82,13 +85,19 @@ pub fn deploys<'r>(repo: &'r Repo<'r>, site: &Site) -> (Vec<Deploy>, Vec<Deploym
             let drains = launch.args.iter().any(|arg| arg.starts_with("--stop-when-empty") || arg.as_str() == "--once");
             if is_left_running { is_script || deploy.for_production } else { is_script && !drains }
         });
-        if !run.trace.launches.is_empty() {
+        let is_for_development =
+            !deploy.for_production && deploy.steps.iter().any(|step| step.action == Action::Development);
+        if !run.trace.launches.is_empty() && is_for_development {
+            repo.set_aside.borrow_mut().push((run.at.file, "its worker is in a task for developers"));
+        } else if !run.trace.launches.is_empty() {
             let blank =
                 || Deployment { name: repo.path(run.at.file).to_string(), partial: true, ..Deployment::default() };
             loose.entry(repo.folder(run.at.file)).or_insert_with(blank).launches.extend(run.trace.launches);
         }
         let is_entrypoint = path::has_word(&deploy.name, &["entrypoint", "entrypoints"])
             || ((path::has_word(&deploy.name, &["docker", "container", "startup", "start"])
+                || only_prepares
+                || run.trace.serves
                 || run.trace.main_env.is_some())
                 && !deploy.steps.iter().any(|step| step.action == Action::Fetch));
         deploys.extend((is_declared || (!is_entrypoint && !deploy.steps.is_empty())).then_some(deploy));

@@ -49,6 +49,7 @@ impl Shell<'_> {
                 container,
             }));
         }
+        self.trace.serves |= matches!(name, "serve" | "octane:start" | "octane:frankenphp");
         if name == "queue:monitor" {
             self.repo.depth_monitor.set(Some(at));
         }
@@ -57,6 +58,12 @@ impl Shell<'_> {
         let first = self.trace.steps.len();
         match action_of(name) {
             Action::ClearCache if spares_default_store => self.step(Action::OtherArtisan, at),
+            Action::Migrate if args.iter().any(|arg| arg.as_str() == "--pretend") => {
+                self.step(Action::OtherArtisan, at)
+            }
+            _ if name == "tinker" && args.iter().any(|code| code.contains("Artisan::")) => {
+                self.step(Action::Unseen, at)
+            }
             action => self.step(action, at),
         }
         if let Some(step) = self.trace.steps.get_mut(first) {

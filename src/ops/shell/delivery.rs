@@ -31,6 +31,10 @@ impl Shell<'_> {
         }) && !has(rest, &["--", "-b"]);
         match args[position].as_str() {
             "clone" => self.step(Action::Clone, at),
+            "tag" | "push" => self.step(Action::Package, at),
+            "checkout" if self.lookup("GIT_WORK_TREE").is_some() || self.written.contains("--work-tree") => {
+                self.step(Action::Fetch, at)
+            }
             "pull" => self.step(Action::Fetch, at),
             "reset" | "checkout" | "switch" | "merge" | "rebase" if names_revision => self.step(Action::Fetch, at),
             _ => {}
@@ -43,19 +47,24 @@ impl Shell<'_> {
         let is_path = |at: &usize| !args[*at].starts_with('-') && !COPY_OPTIONS.contains(&args[at - 1].as_str());
         let Some(target) = (1..args.len()).rfind(is_path).filter(|_| is_tree).map(|at| &args[at]) else { return };
         let is_remote = target.contains(':') && !target.contains("://");
-        if (is_remote || is_served(target)) && !holds_data(target) {
+        // A local copy of anything less than a whole folder's contents brings over settings or assets.
+        let is_whole = |source: &Text| source.ends_with(['/', '.', '*']);
+        let is_local = is_served(target) && (!program.ends_with("cp") || operands(args).next().is_some_and(is_whole));
+        if (is_remote || is_local) && !holds_data(target) {
             self.scope.on_runner &= !is_remote;
             self.scope.remote |= is_remote;
             self.step(Action::Fetch, program.span());
         }
     }
 
-    pub(super) fn unpack(&mut self, program: &Text, args: &[Text]) {
+    pub(super) fn archive(&mut self, program: &Text, args: &[Text]) {
         let extracts = program.ends_with("unzip")
             || has(args, &["--extract"])
             || args.first().is_some_and(|mode| !mode.starts_with("--") && mode.contains('x'));
         let target = args.windows(2).find(|pair| matches!(pair[0].as_str(), "-C" | "-d")).map(|pair| &pair[1]);
-        if extracts && target.map_or(self.scope.remote, |target| is_served(target) && !holds_data(target)) {
+        if !extracts {
+            self.step(Action::Package, program.span());
+        } else if target.map_or(self.scope.remote, |target| is_served(target) && !holds_data(target)) {
             self.step(Action::Fetch, program.span());
         }
     }

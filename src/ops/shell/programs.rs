@@ -77,6 +77,7 @@ const TOOLS: &[&str] = &[
     "pkill",
     "killall",
     "reboot",
+    "shutdown",
     "cron",
     "crond",
     "supercronic",
@@ -121,7 +122,10 @@ impl Shell<'_> {
         let at = subcommand.map_or(first.span(), |subcommand| first.span().through(subcommand.span()));
         let is = |wanted: &[&str]| subcommand.is_some_and(|subcommand| wanted.contains(&subcommand.as_str()));
         match program {
+            "npm" | "yarn" | "pnpm" if has(args, &["dev", "watch"]) => self.step(Action::Development, first.span()),
+            "curl" | "forge" | "npm" | "yarn" => self.unknown_tool(args),
             _ if INERT.contains(&program) => {}
+            _ if program.starts_with("php-fpm") || program == "apache2-foreground" => self.trace.serves = true,
             _ if WRAPPERS.contains(&program) => self.wrapped(first, args, input),
             "artisan" => self.artisan(args),
             _ if is_php(program) => self.php(args),
@@ -130,12 +134,16 @@ impl Shell<'_> {
             "make" => recipes::make::run(self, args),
             "ssh" => self.ssh(args, input),
             "git" => self.git(first, args),
+            "svn" | "hg" if is(&["up", "update", "pull"]) => self.step(Action::Fetch, at),
             "rsync" | "scp" => self.copy(first, args),
-            "tar" | "unzip" => self.unpack(first, args),
+            "tar" | "zip" | "unzip" => self.archive(first, args),
             "ln" | "mv" if self.moves_live_link(args) => self.step(Action::Switch, first.span()),
             "cp" | "mv" if operands(args).next_back().is_some_and(|target| file_name(target) == ".env") => {
-                self.trace.dotenv = subcommand.cloned()
+                // An example that is copied only for want of a real file says nothing about production.
+                let is_fallback = self.is_in_branch() && subcommand.is_some_and(|source| source.ends_with(".example"));
+                self.trace.dotenv = subcommand.filter(|_| !is_fallback).cloned().or(self.trace.dotenv.take())
             }
+            "cp" => self.copy(first, args),
             "docker" | "docker-compose" | "podman" | "podman-compose" | "kubectl" => self.containers(first, args),
             "helm" | "fly" | "flyctl" | "vapor" | "kamal" if is(&["upgrade", "install", "deploy"]) => {
                 self.step(Action::ReplaceContainers, at)
@@ -148,10 +156,13 @@ impl Shell<'_> {
             _ if first.starts_with("/etc/init.d/") => self.restart_named(vec![first], first.span()),
             "kill" | "pkill" | "killall" => self.kill(first, args),
             "sail" | "phpunit" | "pest" | "paratest" => self.step(Action::Development, first.span()),
-            "reboot" | "RESTART_QUEUES" => self.step(Action::RestartAll, first.span()),
+            "reboot" | "shutdown" | "RESTART_QUEUES" => self.step(Action::RestartAll, first.span()),
             "CREATE_RELEASE" => self.step(Action::Clone, first.span()),
             "ACTIVATE_RELEASE" => self.step(Action::Switch, first.span()),
-            "supervisord" => managers::supervisord::start(self, args),
+            "supervisord" => {
+                self.trace.serves = true;
+                managers::supervisord::start(self, args)
+            }
             "cron" | "crond" | "supercronic" => managers::start_copied(self, Role::Crontab),
             "init" | "s6-svscan" | "runsvdir" | "my_init" => managers::start_copied(self, Role::Service),
             _ => self.other(words),
@@ -179,7 +190,7 @@ impl Shell<'_> {
             _ if first.known().is_none() || first.ends_with(".sh") || first.starts_with("./") => {
                 self.step(Action::Unseen, self.line)
             }
-            _ => {}
+            _ => self.unknown_tool(&words[..words.len().min(3)]),
         }
     }
 
@@ -244,7 +255,9 @@ impl Shell<'_> {
         };
         let artisan = args.iter().position(|arg| file_name(arg) == "artisan");
         match artisan.or_else(|| args.iter().enumerate().find(is_script).map(|(position, _)| position)) {
-            Some(script) if is_php(file_name(&args[script])) || args[script].ends_with(".php") => {}
+            Some(script) if is_php(file_name(&args[script])) || args[script].ends_with(".php") => {
+                self.unknown_tool(args)
+            }
             Some(script) => self.program(&args[script..], None),
             None => {}
         }
@@ -298,6 +311,7 @@ impl Shell<'_> {
 /// Whether a script's first line leaves it to a shell.
 pub fn is_shell(text: &str) -> bool {
     let first = text.lines().next().unwrap_or("");
-    !first.starts_with("<?")
+    let opening = text.lines().find(|line| !line.is_empty() && !line.starts_with(['#', ';'])).unwrap_or("");
+    !["<?", "[program:", "[supervisord]", "[group:", "[Unit]"].iter().any(|mark| opening.starts_with(mark))
         && !(first.starts_with("#!") && has_word(first, &["php", "node", "python", "python3", "ruby", "perl"]))
 }

@@ -30,7 +30,8 @@ impl Shell<'_> {
                     shell.trace.launches.truncate(launches);
                 }
             }),
-            ("exec" | "build" | "push", _) => {}
+            ("build" | "push", _) => self.step(Action::Package, program.span()),
+            ("exec", _) => {}
             ("run", _) if !detached => {}
             _ if spares_app => {}
             // On a runner these start the services of a test.
@@ -52,7 +53,7 @@ impl Shell<'_> {
         match names[..] {
             // The variable's own name tells, as that of Forge's `$FORGE_PHP_FPM` does.
             [only] if only.known().is_none() && !names_worker(only) && self.speaks_of_web_server() => {}
-            _ if names.is_empty() || names.iter().any(|name| mentions_worker(name)) => {
+            _ if names.is_empty() || names.iter().any(|name| mentions_worker(name) || name.contains("ecosystem")) => {
                 self.step(Action::RestartAll, at)
             }
             _ => names.into_iter().for_each(|name| self.step(Action::RestartService(name.as_str().into()), at)),
@@ -64,6 +65,18 @@ impl Shell<'_> {
         if is_worker(&self.written) || args.iter().any(|arg| is_worker(arg) || is_php(arg)) {
             self.step(Action::RestartAll, program.span());
         } else if operands(args).all(|target| target.known().is_none()) && !self.speaks_of_web_server() {
+            self.step(Action::Unseen, self.line);
+        }
+    }
+
+    /// A tool or script that is not followed may still be named for what it does.
+    pub(super) fn unknown_tool(&mut self, words: &[Text]) {
+        let is_named_so = |word: &Text| {
+            !word.contains(' ')
+                && has_word(word, &["restart"])
+                && (names_worker(word) || has_word(word, &["daemon", "daemons"]))
+        };
+        if words.iter().any(is_named_so) {
             self.step(Action::Unseen, self.line);
         }
     }

@@ -68,6 +68,8 @@ pub struct Trace {
     pub called: Vec<String>,
     /// The variables of the last program to be started with `exec`.
     pub main_env: Option<Environment>,
+    /// It starts a web server, as a container's start script does.
+    pub serves: bool,
     /// Something that is named as a worker runs a command that cannot be followed.
     pub has_hidden_worker: bool,
     /// The env file that it copied to `.env`.
@@ -168,7 +170,9 @@ impl<'r> Shell<'r> {
     pub fn source(&mut self, file: FileId) {
         let known = self.repo.scripts.borrow().get(&file).cloned();
         let script = known.unwrap_or_else(|| {
+            // Ansible, Envoyer and their like fill in `{{ … }}` before the script runs.
             let text = self.repo.text(file);
+            let text = text.substitute("{{ ", "}}", |_| Text::unknown());
             let script = Rc::new(if text.lines().next().is_some_and(|first| first.contains("execline")) {
                 execline(&text)
             } else {
@@ -293,6 +297,7 @@ impl<'r> Shell<'r> {
                     )
                 });
             }
+            Statement::Repeat(body) => _ = self.block(body),
             Statement::Loop { condition, body, until, at } => {
                 // `until` ends when its command exits with 0.
                 if *until {
@@ -458,6 +463,8 @@ impl<'r> Shell<'r> {
                 self.scope.args = Some(args[1..].to_vec()).filter(|args| args.len() < 1000)
             }
             "source" | "." => self.include(args),
+            // As with `ssh-agent` or a version manager, a program prints variables to set.
+            "eval" if self.written.contains("$(") => self.scope.closed = false,
             "eval" => self.enter(format!("eval {}", self.fuel), |shell| shell.script(&Text::join(args, " "))),
             "wait" if args.is_empty() && self.has_server_child => {}
             // The script now ends when a background command does, which leaves the restart to whatever runs it.

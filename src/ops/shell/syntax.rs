@@ -44,6 +44,8 @@ pub(super) enum Statement {
         until: bool,
         at: Span,
     },
+    /// A loop with a counter, which soon ends.
+    Repeat(Block),
     For {
         name: Text,
         values: Vec<Text>,
@@ -201,9 +203,8 @@ impl Reader<'_> {
                 (Some(first), Some(second)) => self.then(first, node, second),
                 _ => Statement::Group(Block::new()),
             },
-            "pipeline" | "variable_assignments" => {
-                Statement::Pipeline(parts.map(|part| self.statement(part)).collect())
-            }
+            "pipeline" => piped(parts.map(|part| self.statement(part)).collect()),
+            "variable_assignments" => Statement::Pipeline(parts.map(|part| self.statement(part)).collect()),
             "negated_command" => {
                 Statement::Not(Box::new(Statement::Pipeline(parts.map(|part| self.statement(part)).collect())))
             }
@@ -220,6 +221,7 @@ impl Reader<'_> {
                 });
                 Statement::Case { arms: arms.collect(), subject: self.field(node, "value").pop().unwrap_or_default() }
             }
+            "while_statement" | "c_style_for_statement" if self.counts(node) => Statement::Repeat(self.body(node)),
             "while_statement" | "c_style_for_statement" => {
                 let condition = self.block(node, |part| node.kind() == "while_statement" && part.kind() != "do_group");
                 let keyword = node.child(0).map(|keyword| self.source(keyword)).unwrap_or_default();
@@ -241,6 +243,12 @@ impl Reader<'_> {
             }
             _ => Statement::Pipeline(Vec::new()),
         }
+    }
+
+    fn counts(&self, node: Node) -> bool {
+        let end = node.child_by_field_name("body").map_or(node.start_byte(), |body| body.start_byte());
+        let header = self.between(node.start_byte(), end);
+        !header.starts_with("until") && [" -lt ", " -le ", "++"].iter().any(|sign| header.contains(sign))
     }
 
     fn then(&mut self, first: Node, holder: Node, second: Node) -> Statement {
@@ -274,9 +282,9 @@ impl Reader<'_> {
                     // What follows `<<END` on its line is parsed as part of the redirect.
                     let piped = children(redirect).find(|part| part.kind() == "pipeline");
                     statements.extend(piped.map(|piped| self.statement(piped)));
-                    children(redirect)
-                        .find(|part| part.kind() == "heredoc_body")
-                        .map(|body| Input::Document(self.source(body)))
+                    let part = |kind| children(redirect).find(|part| part.kind() == kind).map(|part| self.source(part));
+                    let is_literal = part("heredoc_start").is_some_and(|word| word.contains(['"', '\'', '\\']));
+                    part("heredoc_body").map(|body| Input::Document(if is_literal { body } else { unescaped(&body) }))
                 }
                 "file_redirect" if self.source(redirect).starts_with('<') => {
                     self.field(redirect, "destination").pop().map(Input::File)
@@ -289,6 +297,26 @@ impl Reader<'_> {
         }
         Statement::Pipeline(statements)
     }
+}
+
+/// What a here-document with an unquoted delimiter hands on.
+fn unescaped(body: &Text) -> Text {
+    let mut text = Text::default();
+    for (index, piece) in body.split('\\').enumerate() {
+        text.push_str(if index == 0 || piece.starts_with(['$', '`']) { "" } else { "\\" });
+        text.push(&body.part(piece));
+    }
+    text
+}
+
+/// A pipeline, in which what `echo` or `cat` prints is the next command's input.
+fn piped(mut parts: Vec<Statement>) -> Statement {
+    if let [Statement::Command(first), Statement::Command(second), ..] = &mut parts[..] {
+        let operand = |program| first.line.strip_prefix(program).map(|rest| first.line.part(rest));
+        let printed = operand("echo ").map(|text| Input::Document(super::words::single(&text, &|_| None)));
+        second.input = printed.or(operand("cat ").map(Input::File)).or(second.input.take());
+    }
+    Statement::Pipeline(parts)
 }
 
 fn last_command(statement: &mut Statement) -> Option<&mut Command> {

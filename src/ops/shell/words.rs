@@ -12,12 +12,17 @@ pub type Variables<'a> = &'a dyn Fn(&str) -> Option<Text>;
 
 /// The words of a command line.
 pub fn split(line: &Text, variables: Variables) -> Vec<Text> {
-    read(line, variables, true, 0)
+    read(line, Some(variables), true, 0)
+}
+
+/// The words of a command line that no shell reads, so that a dollar sign is itself.
+pub fn split_literally(line: &Text) -> Vec<Text> {
+    read(line, None, true, 0)
 }
 
 /// The value of an assignment, which is not split.
 pub fn single(value: &Text, variables: Variables) -> Text {
-    Text::join(&read(value, variables, false, 0), " ")
+    Text::join(&read(value, Some(variables), false, 0), " ")
 }
 
 /// Expands variables as Compose does: quotes mean nothing, and `$$` is a dollar sign.
@@ -49,7 +54,7 @@ fn is_name_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_'
 }
 
-fn read(line: &Text, variables: Variables, splits: bool, depth: usize) -> Vec<Text> {
+fn read(line: &Text, variables: Option<Variables>, splits: bool, depth: usize) -> Vec<Text> {
     let (mut words, mut word): (Vec<Text>, Option<Text>) = (Vec::new(), None);
     let (bytes, mut at, mut quoted, mut expanded) = (line.as_bytes(), 0, false, 0);
     while at < bytes.len() {
@@ -77,7 +82,8 @@ fn read(line: &Text, variables: Variables, splits: bool, depth: usize) -> Vec<Te
                 end
             }
             b'$' | b'`' => {
-                let (value, end) = expansion(line, at, variables, depth);
+                let literal = || (line.slice(at..at + 1), at + 1);
+                let (value, end) = variables.map_or_else(literal, |variables| expansion(line, at, variables, depth));
                 expanded += value.len();
                 let value = if expanded > MAX_BYTES { Text::unknown() } else { value };
                 let breaks = |c: char| splits && (ITEM_BREAK.contains(c) || (!quoted && c.is_ascii_whitespace()));
@@ -136,7 +142,7 @@ fn expansion(text: &Text, at: usize, variables: Variables, depth: usize) -> (Tex
             let given = value
                 .clone()
                 .filter(|value| value.as_str() != unset().as_str() && (!value.is_empty() || !rest.starts_with(':')));
-            let operand = || Text::join(&read(&text.part(&operation[1..]), variables, false, depth + 1), " ");
+            let operand = || Text::join(&read(&text.part(&operation[1..]), Some(variables), false, depth + 1), " ");
             let value = match operation.as_bytes().first() {
                 _ if depth > MAX_NESTING || name.is_empty() => Text::unknown(),
                 None => value.unwrap_or_else(unset),
