@@ -34,6 +34,6 @@ fn check(app: &App, setup: &Setup, found: &mut Findings) {
             }
             Some(_) => continue,
         };
-        found.add(restarts::with_fix(finding, &rollout, setup));
+        found.add(restarts::with_fix(finding, rollout, setup));
     }
 }

@@ -11,16 +11,17 @@ fn check(app: &App, setup: &Setup, found: &mut Findings) {
         if restart.action == Action::ReplaceContainers {
             continue;
         }
-        // A branch that replaces the code once more puts the old release back.
-        let rolls_back = |step: &&Step| {
+        // Code that is replaced a second time is another repository's or, in a branch, the old release.
+        let repeats = |step: &Step| {
             matches!(step.action, Action::Fetch | Action::Switch)
-                && step.arms.len() > restart.arms.len()
                 && rollout.steps[..position].iter().any(|earlier| earlier.action == step.action)
         };
+        let rolls_back = |step: &&Step| repeats(step) && step.arms.len() > restart.arms.len();
         let rollbacks: Vec<&Step> = rollout.steps[position..].iter().filter(rolls_back).collect();
         let mut later = rollout.steps[position..]
             .iter()
             .filter(|step| step.runs_with(restart) && !rollbacks.iter().any(|back| step.arms.starts_with(&back.arms)))
+            .filter(|step| step.action != Action::Fetch || !repeats(step))
             .filter_map(|step| Some((step, step.action.change()?)));
         if let Some((missed, what)) = later.next_back() {
             let message =
@@ -29,7 +30,7 @@ fn check(app: &App, setup: &Setup, found: &mut Findings) {
             let finding = RULE
                 .at(at, "the last restart")
                 .says(message, format!("Run php artisan {} as the last step.", restarts::command(setup)));
-            found.add(restarts::with_fix(finding.with(missed.at, "this comes later"), &rollout, setup));
+            found.add(restarts::with_fix(finding.with(missed.at, "this comes later"), rollout, setup));
         }
     }
 }

@@ -12,7 +12,8 @@ const APPENDED: &[&str] = &["environment", "env_file", "volumes"];
 pub fn deployments(images: &Images) -> Vec<Deployment> {
     let repo = images.repo;
     let has_services = |file: &FileId| {
-        repo.role(*file).is_some_and(|(role, _)| role == Role::Compose) || looks_like_compose(repo.glance(*file))
+        let is_named_so = repo.role(*file).is_some_and(|(role, _)| role == Role::Compose);
+        (is_named_so && !repo.glance(*file).contains("apiVersion:")) || looks_like_compose(repo.glance(*file))
     };
     let files: Vec<FileId> = repo.unclaimed(&[Role::Compose, Role::Yaml]).into_iter().filter(has_services).collect();
     let mut parsed: Vec<(FileId, Node)> = files.iter().map(|file| (*file, services(repo, *file, 0))).collect();

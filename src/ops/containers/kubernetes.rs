@@ -24,7 +24,7 @@ pub fn deployments(images: &Images) -> Vec<Deployment> {
             .filter(|(file, _)| !repo.is_claimed(*file))
             .map(|(file, documents)| (repo.folder(file), documents)),
     );
-    for file in repo.unclaimed(&[Role::Yaml]) {
+    for file in repo.unclaimed(&[Role::Yaml, Role::Compose]) {
         let text = repo.glance(file);
         if text.contains("apiVersion")
             && (text.contains("containers:") || text.contains("ConfigMap") || text.contains("Secret"))

@@ -121,7 +121,9 @@ impl Service {
     /// Finds the image of a container that names one and builds none.
     fn find_image(&mut self, images: &Images) {
         let program = self.entrypoint.iter().chain(&self.command).flatten().next();
-        let is_plain_app = program.is_none() && self.has_variable(LARAVEL_VARIABLES);
+        // One env file is often given to every service, so the name has to fit as well.
+        let is_named_so = path::has_word(&self.container.name, WEB) || names_worker(&self.container.name);
+        let is_plain_app = program.is_none() && is_named_so && self.has_variable(LARAVEL_VARIABLES);
         self.image = images
             .published(&self.image_name, program)
             .or_else(|| is_plain_app.then(|| images.presumed(&self.image_name))?);

@@ -15,7 +15,13 @@ struct Task {
 pub(super) fn stories<'r>(repo: &'r Repo<'r>, file: FileId) -> Vec<Run> {
     let text = repo.text(file).substitute("{{--", "--}}", |_| Text::default());
     let (mut tasks, mut open) = (Vec::<Task>::new(), false);
+    let mut in_options = false;
     for line in text.lines() {
+        // A task's options may run over several lines.
+        if in_options {
+            in_options = !line.trim_end().ends_with(')');
+            continue;
+        }
         let directive = line
             .trim()
             .strip_prefix('@')
@@ -31,7 +37,7 @@ pub(super) fn stories<'r>(repo: &'r Repo<'r>, file: FileId) -> Vec<Run> {
                     is_local: strings.any(|option| matches!(option, "local" | "localhost")),
                     lines: inline.map(|line| text.part(line)).into_iter().collect(),
                 });
-                open = inline.is_none();
+                (open, in_options) = (inline.is_none(), !args.contains(')'));
             }
             Some((name, _)) => open &= !matches!(name, "endtask" | "endstory" | "endmacro"),
             // A line that is one expression prints a message.

@@ -73,7 +73,7 @@ fn parse(repo: &Repo, file: FileId) -> Makefile {
     let mut variables = Variables::default();
     variables.assign("MAKE", Text::plain("make"));
     let (mut targets, mut current, mut escaped) = (IndexMap::<String, Target>::new(), Vec::new(), false);
-    for line in text.split(|c| std::mem::replace(&mut escaped, c == '\\').then_some(false).unwrap_or(c == '\n')) {
+    for line in text.split(|c| !std::mem::replace(&mut escaped, c == '\\') && c == '\n') {
         let mut command = line.strip_prefix('\t');
         let line = if command.is_some() { "" } else { line.split('#').next().unwrap_or(line) };
         match (line.split_once('='), line.split_once(':')) {
@@ -123,7 +123,10 @@ impl Makefile {
 
     fn make(&self, shell: &mut Shell, name: &str) {
         let Some(target) = self.targets.get(name) else {
-            return self.includes_more.then(|| shell.step(Action::Unseen, Span::start_of(self.file))).unwrap_or(());
+            if self.includes_more {
+                shell.step(Action::Unseen, Span::start_of(self.file));
+            }
+            return;
         };
         shell.enter(self.label(shell.repo, name), |shell| {
             target.prerequisites.iter().for_each(|other| self.make(shell, other));

@@ -276,9 +276,9 @@ impl Shell<'_> {
             None => shell.step(Action::Unseen, shell.line),
         };
         match (command_string(&args[..script.map_or(0, |script| script + 1)]), script, input) {
-            (Some((command, _)), Some(position), _) => {
+            (Some(_), Some(position), _) => {
                 self.scope.args = Some(args.get(position + 2..).unwrap_or_default().to_vec());
-                self.inline(command);
+                self.inline(&args[position]);
             }
             (_, Some(position), _) => run_file(self, &args[position], &args[position + 1..]),
             (_, None, Some(Input::Document(body))) => self.inline(body),
@@ -312,6 +312,9 @@ impl Shell<'_> {
 pub fn is_shell(text: &str) -> bool {
     let first = text.lines().next().unwrap_or("");
     let opening = text.lines().find(|line| !line.is_empty() && !line.starts_with(['#', ';'])).unwrap_or("");
-    !["<?", "[program:", "[supervisord]", "[group:", "[Unit]"].iter().any(|mark| opening.starts_with(mark))
-        && !(first.starts_with("#!") && has_word(first, &["php", "node", "python", "python3", "ruby", "perl"]))
+    let is_other_format =
+        ["<?", "[program:", "[supervisord]", "[group:", "[Unit]"].iter().any(|mark| opening.starts_with(mark));
+    let is_other_language =
+        first.starts_with("#!") && has_word(first, &["php", "node", "python", "python3", "ruby", "perl"]);
+    !is_other_format && !is_other_language
 }
