@@ -37,6 +37,7 @@ const DEVELOPMENT_WORDS: &[&str] = &[
     "lando",
     "gitpod",
     "e2e",
+    "smoke",
     "dusk",
     "cypress",
 ];

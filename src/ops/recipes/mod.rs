@@ -10,7 +10,7 @@ pub mod make;
 
 pub use artisan::{NEEDLES, commands as artisan_commands};
 
-use super::repo::{Repo, mentions_app};
+use super::repo::{Repo, mentions_app, mentions_worker};
 use super::roles::{Role, names_development_task};
 use super::shell::{Scope, Shell, Trace, is_shell};
 use super::{Action, Deploy, Deployment, Manager, Site};
@@ -108,6 +108,9 @@ pub fn deploys<'r>(repo: &'r Repo<'r>, site: &Site) -> (Vec<Deploy>, Vec<Deploym
 /// The scripts and pipelines that touch the app, or that name one that does. Parsing the rest would be wasted.
 fn leading_to_app(repo: &Repo) -> Vec<FileId> {
     let mut rest = repo.unclaimed(&[Role::Script, Role::Crontab, Role::Makefile, Role::Envoy, Role::Workflow]);
+    rest.retain(|file| {
+        !path::has_word(repo.path(*file), &["entrypoint", "entrypoints"]) || mentions_worker(repo.glance(*file))
+    });
     let touches_app = |file: &mut FileId| {
         let text = repo.glance(*file);
         let reaches_a_host =
@@ -117,15 +120,15 @@ fn leading_to_app(repo: &Repo) -> Vec<FileId> {
     let mut found: Vec<FileId> = rest.extract_if(.., touches_app).collect();
     let mut named = 0;
     while named < found.len() {
-        let call = |file: &FileId| {
-            match path::file_name(repo.path(*file)) {
-                _ if repo.role(*file).is_some_and(|(role, _)| role == Role::Makefile) => "make ".to_string(),
-                name if name.contains('.') => name.to_string(),
-                // By itself, a name such as `run` is in every script.
-                name => format!("/{name}"),
-            }
+        let calls = |file: &FileId| match path::file_name(repo.path(*file)) {
+            _ if repo.role(*file).is_some_and(|(role, _)| role == Role::Makefile) => vec!["make ".to_string()],
+            name if name.contains('.') => vec![name.to_string()],
+            // By itself, a name such as `run` is in every script.
+            name => [path::file_name(repo.folder(*file)), ".", "}", ")", "\"", "DIR"]
+                .map(|folder| format!("{folder}/{name}"))
+                .into(),
         };
-        let names: FxHashSet<String> = found[named..].iter().map(call).collect();
+        let names: FxHashSet<String> = found[named..].iter().flat_map(calls).collect();
         let Ok(names) = aho_corasick::AhoCorasick::new(names) else { break };
         named = found.len();
         found.extend(rest.extract_if(.., |file| names.is_match(repo.glance(*file))));
