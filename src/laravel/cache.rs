@@ -27,13 +27,14 @@ impl CacheStore {
         let database = connection
             .as_ref()
             .map(|connection| config.setting(&format!("database.redis.{connection}.database"), Value::count));
-        let database_at =
-            database.as_ref().and_then(|database| database.known()).map_or(Span::BUILTIN, Sourced::decided_at);
-        Some(CacheStore {
-            database_at,
-            redis: connection.and_then(|connection| RedisAddress::of(&connection, config)),
-            name,
-            driver,
-        })
+        let redis = connection.and_then(|connection| RedisAddress::of(&connection, config));
+        let in_effect =
+            |database: &&Sourced<u64>| redis.as_ref().is_some_and(|address| address.database == database.value);
+        let database_at = database
+            .as_ref()
+            .and_then(|database| database.known())
+            .filter(in_effect)
+            .map_or(Span::BUILTIN, Sourced::decided_at);
+        Some(CacheStore { database_at, redis, name, driver })
     }
 }

@@ -138,10 +138,22 @@ impl Connection {
 }
 
 impl RedisAddress {
-    /// `None` when a URL, a cluster or an unknown value hides the address.
+    /// `None` when a cluster or an unknown value hides the address.
     pub fn of(connection: &str, config: &Config) -> Option<RedisAddress> {
         let block = config.get(&format!("database.redis.{connection}"));
-        let block = block.as_array().filter(|block| block.get("url").truth() == Some(false))?;
+        let block = block.as_array()?;
+        if block.get("url").truth()? {
+            // A database in the URL beats the one beside it.
+            let url = block.get("url").name().filter(|url| !url.contains('?'))?;
+            let address = url.split_once("://")?.1.rsplit('@').next()?;
+            let (server, number) = address.split_once('/').unwrap_or((address, ""));
+            let database = if number.is_empty() {
+                block.get("database").or_else(|| Value::string("0")).count()
+            } else {
+                number.parse().ok()
+            };
+            return Some(RedisAddress { server: server.into(), database: database? });
+        }
         let part = |key, default: &str| block.get(key).or_else(|| Value::string(default));
         let server =
             smol_str::format_smolstr!("{}:{}", part("host", "127.0.0.1").name()?, part("port", "6379").name()?);
@@ -197,6 +209,10 @@ impl Connections {
 
     pub fn iter(&self) -> impl Iterator<Item = &Arc<Connection>> {
         self.by_name.values()
+    }
+
+    pub fn forget_retry_after(&mut self) {
+        self.by_name.values_mut().for_each(|connection| Arc::make_mut(connection).retry_after = RetryAfter::Unknown);
     }
 
     /// SQS keeps its visibility timeout outside the repository.

@@ -11,6 +11,8 @@ pub struct Hooks {
     /// Where `queue:monitor` is run.
     pub depth_monitor: Option<Span>,
     pub defines_connections: bool,
+    /// It changes a `retry_after` at run time, so the config file does not decide.
+    pub sets_retry_after: bool,
     pub(super) listeners: FxHashSet<Name>,
 }
 
@@ -46,6 +48,7 @@ impl Hooks {
             alerts_on_waits: self.alerts_on_waits || other.alerts_on_waits,
             depth_monitor: self.depth_monitor.or(other.depth_monitor),
             defines_connections: self.defines_connections || other.defines_connections,
+            sets_retry_after: self.sets_retry_after || other.sets_retry_after,
             listeners: self.listeners,
         }
     }
@@ -63,8 +66,6 @@ impl Hooks {
     }
 
     fn note_call(&mut self, call: &Call) {
-        let names_connection =
-            |key: &Expr| key.any(|part| part.as_str().is_some_and(|text| text.starts_with("queue.connections")));
         match (call.name.as_str(), call.first_arg()) {
             ("failing", _) => self.handles_failures = true,
             ("routemailnotificationsto" | "routeslacknotificationsto" | "routesmsnotificationsto", _) => {
@@ -73,10 +74,18 @@ impl Hooks {
             ("listen", _) => call.args.iter().skip(1).for_each(|arg| self.note_listeners(&arg.value)),
             ("subscribe" | "observe", Some(subscriber)) => self.note_listeners(subscriber),
             ("config" | "set", Some(Expr { kind: ExprKind::Array(items), .. })) => {
-                self.defines_connections |= items.iter().filter_map(|item| item.key.as_ref()).any(names_connection);
+                items.iter().filter_map(|item| item.key.as_ref()).for_each(|key| self.note_config_key(key));
             }
-            ("set", Some(key)) => self.defines_connections |= names_connection(key),
+            ("set", Some(key)) => self.note_config_key(key),
             _ => {}
+        }
+    }
+
+    fn note_config_key(&mut self, key: &Expr) {
+        let has = |test: fn(&str) -> bool| key.any(|part| part.as_str().is_some_and(|text| test(text)));
+        if has(|text| text.starts_with("queue.connections")) {
+            self.defines_connections = true;
+            self.sets_retry_after |= has(|text| text.ends_with(".retry_after"));
         }
     }
 

@@ -103,8 +103,10 @@ impl Supervisor {
     fn read(name: Name, options: &Array, config: &Config) -> Supervisor {
         // Horizon camel-cases the keys, and the last spelling wins.
         let count = |spellings: &[&str]| {
-            let key =
-                options.iter().rev().map(|(key, _)| key.value().text()).find(|key| spellings.contains(&key.as_str()));
+            let is_spelled = |key: &Name| {
+                spellings.iter().any(|spelling| key.replace(['-', '_'], "").eq_ignore_ascii_case(spelling))
+            };
+            let key = options.iter().rev().map(|(key, _)| key.value().text()).find(is_spelled);
             options.setting(key.as_deref().unwrap_or(spellings[0]), Value::count)
         };
         let queues = |value: &Value| match value.as_array() {
@@ -131,8 +133,8 @@ impl Supervisor {
             "simple" => false,
             _ => !balance.is_unknown() && all_modes_scale,
         };
-        let max_processes = count(&["maxProcesses", "max_processes", "processes"]).or_builtin(1).value().copied();
-        let min_processes = count(&["minProcesses", "min_processes"]).or_builtin(1).value().copied();
+        let max_processes = count(&["maxProcesses", "processes"]).or_builtin(1).value().copied();
+        let min_processes = count(&["minProcesses"]).or_builtin(1).value().copied();
         Supervisor {
             name,
             at: Span::BUILTIN,
@@ -140,10 +142,10 @@ impl Supervisor {
             connection: options.setting("connection", Value::name),
             queues: options.setting("queue", queues),
             timeout: options.setting("timeout", Value::seconds).or_builtin(Seconds(60)),
-            tries: count(&["tries", "maxTries", "max_tries"]).or_builtin(0),
+            tries: count(&["tries", "maxTries"]).or_builtin(0),
             backoff: options.setting("backoff", backoff_list).or(options.setting("delay", backoff_list)),
-            max_jobs: count(&["maxJobs", "max_jobs"]),
-            max_time: count(&["maxTime", "max_time"]),
+            max_jobs: count(&["maxJobs"]),
+            max_time: count(&["maxTime"]),
             max_processes,
             scales: scaling_mode && max_processes.zip(min_processes).is_some_and(|(max, min)| max > min),
             pool_per_queue: matches!(balance.text().as_str(), "auto" | "simple"),

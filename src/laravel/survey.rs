@@ -156,7 +156,16 @@ impl<'a> Surveyor<'a> {
             php.survey(caller.function, caller.class);
             let mut record = finish(&mut php);
             for dispatch in &mut record.dispatches {
-                dispatch.caller = caller.function.name.clone();
+                // A dispatch that several callers reach is still one.
+                let holders = dispatch
+                    .at
+                    .written()
+                    .filter(|at| !caller.function.span.contains(*at))
+                    .into_iter()
+                    .flat_map(|at| self.code.glance(at.file).bodies());
+                let holder =
+                    holders.map(|(_, function)| function).filter(|function| function.span.contains(dispatch.at)).last();
+                dispatch.caller = holder.unwrap_or(caller.function).name.clone();
                 // The mail channel sends the mailable that a notification returns at once.
                 if dispatch.caller == "tomail"
                     && dispatch.via == Via::Unseen

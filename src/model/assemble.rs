@@ -112,6 +112,9 @@ impl<'a> Assembler<'a> {
             let mut config = Config::new(inputs.code, inputs.folder, inputs.packages, base.clone().under(env));
             config.stand_in = stand_in.cloned();
             let mut view = View::read(&config);
+            if inputs.surveyor.hooks.sets_retry_after {
+                view.connections.forget_retry_after();
+            }
             view.connections.set_visibility(|name| {
                 inputs.visibility.iter().find(|(own, _)| own == name).map(|(_, seconds)| seconds.clone())
             });

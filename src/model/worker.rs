@@ -47,6 +47,11 @@ fn number(text: &str) -> Option<u64> {
     text.trim().parse().ok()
 }
 
+/// Such as `QUEUE_EXPORT`, which a deploy replaces.
+fn is_placeholder(queue: &str) -> bool {
+    queue.contains('_') && queue.contains("QUEUE") && !queue.contains(char::is_lowercase)
+}
+
 fn is_limit(limit: &Setting<u64>) -> bool {
     !limit.is_unset() && limit.value() != Some(&0)
 }
@@ -139,7 +144,7 @@ impl Worker {
             .value()
             .into_iter()
             .flat_map(|list| list.split(','))
-            .partition(|name| name.contains([UNKNOWN, UNSET]));
+            .partition(|name| name.contains([UNKNOWN, UNSET]) || is_placeholder(name));
         self.has_unknown_queues = !unknown.is_empty() || queues.known().is_none();
         self.queues = known.into_iter().map(Name::from).collect();
         self

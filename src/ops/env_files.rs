@@ -48,8 +48,13 @@ pub fn named(repo: &Repo, wanted: &str) -> Option<Layer> {
             .find_map(|suffix| repo.sources.open(&format!("{wanted}.{suffix}")))
     };
     let usual = || {
-        first_in(repo, folder, &[PRODUCTION, &[".env.docker", ".env.docker.example"], EXAMPLES].concat())
-            .filter(|_| name == ".env")
+        first_in(
+            repo,
+            folder,
+            &[PRODUCTION, &[".env.docker", ".env.docker.example", "docker.env.example", "docker.env"], EXAMPLES]
+                .concat(),
+        )
+        .filter(|_| name == ".env")
     };
     own.or_else(usual)
         .or_else(suffixed)

@@ -24,7 +24,6 @@ pub struct Deployment {
 pub struct Vapor {
     pub at: Span,
     pub visibility: Setting<Seconds>,
-    pub queues: Vec<Text>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -151,9 +150,9 @@ impl Container {
         let elsewhere = ["/etc", "/usr/local", "/var/log", "/var/run", "/run", "/tmp"]
             .iter()
             .any(|folder| target.starts_with(folder));
-        let sibling = ["/storage/app", "/storage/logs", "/public", "/.env", "/vendor", "/node_modules"]
-            .iter()
-            .any(|part| target.contains(part));
+        let in_storage = target.split_once("/storage/").map_or("", |(_, rest)| rest.trim_end_matches('/'));
+        let sibling = !"framework/cache/data".starts_with(in_storage)
+            || ["/public", "/.env", "/vendor", "/node_modules"].iter().any(|part| target.contains(part));
         !elsewhere && !sibling
     }
 }

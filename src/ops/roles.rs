@@ -151,6 +151,12 @@ pub fn aside(path: &str, role: Role, inside: Option<&str>) -> Option<&'static st
         _ if in_folder(&["doc", "docs", "documentation", "examples", "samples", "fixtures"]) => {
             Some("documentation or examples")
         }
+        Role::Ini | Role::Unit
+            if in_folder(&["supervisor", "supervisord", "systemd"])
+                && !in_folder(&["stubs", "templates", "commands"]) =>
+        {
+            None
+        }
         _ if in_source || in_folder(&["stubs"]) => Some("a template for other apps"),
         Role::Compose | Role::Yaml | Role::Script | Role::Dockerfile
             if in_folder(&["templates"]) && !in_folder(&["roles"]) =>

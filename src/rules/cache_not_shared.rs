@@ -26,9 +26,14 @@ fn check(app: &App, setup: &Setup, found: &mut Findings) {
             .flat_map(|deploy| &deploy.steps)
             .find(|step| matches!(step.action, Action::QueueRestart | Action::Reload))
             .filter(|_| setup.run_per_route().next().is_some());
-        let locks = setup
-            .run_per_route()
-            .filter_map(|run| Some((Some(run), lock(&run)?, "takes a lock", "the locks of {jobs} exclude nothing")));
+        let locks = setup.run_per_route().filter_map(|run| {
+            Some((
+                Some(run),
+                lock(&run)?,
+                "takes a lock",
+                "the locks of {jobs} are neither seen nor freed by other processes",
+            ))
+        });
         for (run, at, label, consequence) in locks.chain(
             restart.map(|step| (None, step.at, "signals through the cache", "queue:restart never reaches the workers")),
         ) {

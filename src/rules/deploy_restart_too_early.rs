@@ -24,8 +24,7 @@ fn check(app: &App, setup: &Setup, found: &mut Findings) {
             .filter(|step| step.action != Action::Fetch || !repeats(step))
             .filter_map(|step| Some((step, step.action.change()?)));
         if let Some((missed, what)) = later.next_back() {
-            let message =
-                format!("the workers are restarted before {what}, so they come back without it and stay that way");
+            let message = format!("the last restart comes before {what}, so the workers miss it until the next deploy");
             let at = [restart.at, missed.at].into_iter().find_map(|at| at.written()).unwrap_or(rollout.deploy.at);
             let finding = RULE
                 .at(at, "the last restart")

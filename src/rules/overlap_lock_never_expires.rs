@@ -20,8 +20,12 @@ fn check(app: &App, setup: &Setup, found: &mut Findings) {
         let fate = if lock.releases { "be put back until out of attempts" } else { "be dropped without a trace" };
         let value = locks::safe_expiry(app, &run);
         let help = match value {
+            Literal::Number(seconds) if run.worker().is_assumed() && run.settings().timeout.is_unset() => {
+                format!("Add ->expireAfter({seconds}), or more if your worker's timeout is above the default 60 s.")
+            }
             Literal::Number(seconds) => format!("Add ->expireAfter({seconds}), which outlasts the job's timeout."),
-            _ => "Add ->expireAfter() with more seconds than the job can run.".to_string(),
+            _ => "Give the job the timeout that its work needs, and add ->expireAfter() with more seconds than that."
+                .to_string(),
         };
         let message = format!(
             "the overlap lock never expires: after one timeout or killed worker it is held {stuck}, and later runs of {{jobs}} will {fate}"

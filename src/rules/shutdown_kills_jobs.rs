@@ -42,7 +42,14 @@ fn judge(app: &App, worker: &Worker, timeout: Option<Effective<Seconds>>, run: O
     );
     let finding = RULE
         .at(grace.at, label)
-        .says(message, format!("Set {} to {enough} seconds.", settings.join(" and ")))
+        .says(
+            message,
+            format!(
+                "Set {} to {enough} seconds{}.",
+                settings.join(" and "),
+                if timeout.value() > Seconds::HOUR { ", or lower the timeout if no job needs that long" } else { "" }
+            ),
+        )
         .about(keeper.name.clone())
         .weighing(enough);
     let finding = run

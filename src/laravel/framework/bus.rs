@@ -204,7 +204,7 @@ fn send(php: &mut Php, call: &Invocation) -> Option<Value> {
         }
         "aftercommit" | "defer" | "terminating" if is_closure => run_later(php, &first),
         "begintransaction" => transactions::begin(php, call.span),
-        "commit" | "rollback" => transactions::end(php),
+        "commit" | "rollback" => transactions::end(php, matches!(call.receiver, Receiver::Static(_))),
         "command" | "exec" if !is_function => schedule::command(php, call)?,
         "job" if !is_function => schedule::job(php, call)?,
         "dispatch" | "queueable" if is_function && is_closure => {
@@ -294,7 +294,9 @@ fn on_object(php: &mut Php, id: ObjectId, call: &Invocation) -> Option<Value> {
         return Some(Value::UNKNOWN);
     }
     if lineage.as_ref().is_some_and(|lineage| lineage.method(call.name).is_some()) {
-        return None;
+        // A second handler, called directly.
+        let is_handler = is_job && call.name.starts_with("handle") && php.this() != Some(id);
+        return is_handler.then(|| dispatch(php, &object(id), Via::Inline, call.span)).map(|_| Value::UNKNOWN);
     }
     if queue::is_connection(&class) {
         return queue::on_connection(php, id, call);

@@ -6,15 +6,19 @@ use crate::source::Span;
 
 /// Holds the depth of nesting as a property, so that branches merge it like any other state.
 #[derive(Default)]
-pub(super) struct Database(Option<ObjectId>);
+pub(super) struct Database {
+    state: Option<ObjectId>,
+    /// How many `transaction()` closures are running.
+    closures: u64,
+}
 
 fn depth(php: &mut Php) -> Slot {
-    php.host.sites.database.0.map_or(Slot::builtin(Value::NULL), |database| php.property(database, "depth"))
+    php.host.sites.database.state.map_or(Slot::builtin(Value::NULL), |database| php.property(database, "depth"))
 }
 
 fn set_depth(php: &mut Php, depth: Slot) {
-    let database = php.host.sites.database.0.unwrap_or_else(|| php.allocate_global(&"Database".into()));
-    php.host.sites.database.0 = Some(database);
+    let database = php.host.sites.database.state.unwrap_or_else(|| php.allocate_global(&"Database".into()));
+    php.host.sites.database.state = Some(database);
     php.set_property(database, "depth", depth.value, depth.at);
 }
 
@@ -34,15 +38,20 @@ pub(super) fn begin(php: &mut Php, at: Span) {
     nest(php, 1, outermost);
 }
 
-pub(super) fn end(php: &mut Php) {
-    let outermost = depth(php).at;
-    nest(php, -1, outermost);
+/// Other things have a `commit()` too, so only the facade's is taken to end what a closure began.
+pub(super) fn end(php: &mut Php, is_on_facade: bool) {
+    let Slot { value, at } = depth(php);
+    if is_on_facade || value.count().is_none_or(|depth| depth > php.host.sites.database.closures) {
+        nest(php, -1, at);
+    }
 }
 
 pub(super) fn inside<T>(php: &mut Php, at: Span, run: impl FnOnce(&mut Php) -> T) -> T {
     let outer = depth(php);
     begin(php, at);
+    php.host.sites.database.closures += 1;
     let result = run(php);
+    php.host.sites.database.closures -= 1;
     set_depth(php, outer);
     result
 }

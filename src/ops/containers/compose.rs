@@ -110,8 +110,14 @@ fn services(repo: &Repo, file: FileId, depth: usize) -> Node {
     let read = |file: FileId| {
         let mut root = repo.yaml(file);
         let beside = env_files::named(repo, &path::join(repo.folder(file), ".env")).unwrap_or_default();
-        let lookup = |name: &str| repo.declared.get(name).or(beside.get(name)).map(|variable| variable.value.clone());
-        root.change_scalars(&|text| if text.contains('$') { words::interpolate(text, &lookup) } else { text.clone() });
+        root.change_scalars(&|text| {
+            // The Compose file's own default says more about production than an example's `sync`.
+            let counts = |variable: &&Variable| variable.rank.is_evidence() || !text.contains(":-");
+            let lookup = |name: &str| {
+                repo.declared.get(name).or(beside.get(name).filter(counts)).map(|variable| variable.value.clone())
+            };
+            if text.contains('$') { words::interpolate(text, &lookup) } else { text.clone() }
+        });
         root
     };
     let root = read(file);

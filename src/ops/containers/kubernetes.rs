@@ -33,7 +33,7 @@ pub fn deployments(images: &Images) -> Vec<Deployment> {
         }
     }
     // A folder that runs nothing lends its ConfigMaps and Secrets to the others, the nearest one winning.
-    let is_store = |document: &Node| matches!(document.get("kind").str(), "ConfigMap" | "Secret");
+    let is_store = |document: &Node| matches!(document.get("kind").str(), "ConfigMap" | "Secret" | "SealedSecret");
     let (stores, runners): (Vec<_>, Vec<_>) = sets.iter().partition(|(_, documents)| documents.iter().all(is_store));
     let deployment = |(folder, own): (&&str, &Vec<Node>)| {
         let mut lent = stores.clone();
@@ -130,8 +130,11 @@ pub fn of_manifests(images: &Images, name: &str, documents: &[Node]) -> Option<D
             }
         })
     };
-    let stores: Stores =
-        objects().map(|object| ((object.get("kind").str(), object.get("metadata.name").str()), object)).collect();
+    let stores: Stores = objects()
+        .map(|object| {
+            ((object.get("kind").str().trim_start_matches("Sealed"), object.get("metadata.name").str()), object)
+        })
+        .collect();
     let services: Vec<Service> = objects().flat_map(|object| workload(images, object, &stores)).collect();
     if says_development(&services) {
         images
@@ -215,7 +218,9 @@ fn environment(container: &Node, stores: &Stores, hidden: &mut Vec<String>) -> L
             hidden.push(format!("the {kind} {}", name.str()));
             continue;
         };
-        for (name, value) in ["data", "stringData"].iter().flat_map(|key| store.get(key).entries()) {
+        for (name, value) in
+            ["data", "stringData", "spec.encryptedData"].iter().flat_map(|key| store.get(key).entries())
+        {
             let value = value.text().filter(|_| kind == "ConfigMap").cloned().unwrap_or_else(Text::unknown);
             let name = Text::join(source.get("prefix").text().into_iter().chain([name]), "");
             layer.extend([Variable::named(&name, value, Rank::Deployment)]);

@@ -4,7 +4,7 @@ use super::image::Images;
 use super::{Service, deployment, says_development, through_shell};
 use crate::ops::format::Node;
 use crate::ops::repo::Repo;
-use crate::ops::roles::{Role, names_development};
+use crate::ops::roles::{PRODUCTION_WORDS, Role, names_development};
 use crate::ops::{Container, Deployment, Keeper, Manager, Vapor};
 use crate::source::{Environment, FileId, Layer, Rank, Seconds, Setting, Sourced, Text, Variable, path};
 
@@ -14,7 +14,7 @@ pub fn deployments(images: &Images) -> Vec<Deployment> {
         let (path, role) = (repo.path(file), repo.role(file)?.0);
         let name = path::file_name(path);
         let services = match role {
-            Role::Procfile => procfile(repo, &repo.text(file)),
+            Role::Procfile => procfile(repo, &repo.text(file), &heroku_variables(repo, file)),
             Role::Toml if path::has_word(name, &["fly"]) => {
                 fly(images, file, &Node::toml(&repo.text(file)).map_err(|problem| repo.report(problem)).ok()?)
             }
@@ -52,8 +52,25 @@ fn service(
     }
 }
 
+/// The `env` of the `app.json` beside a Procfile. A variable with no value is asked for at deploy time.
+fn heroku_variables(repo: &Repo, procfile: FileId) -> Layer {
+    let manifest = repo
+        .sources
+        .find(&path::join(repo.folder(procfile), "app.json"))
+        .map(|file| repo.yaml(file))
+        .unwrap_or_default();
+    let variable = |(name, node): &(Text, Node)| {
+        Variable::named(
+            name,
+            node.text().or(node.get("value").text()).cloned().unwrap_or_else(Text::unknown),
+            Rank::Deployment,
+        )
+    };
+    manifest.get("env").entries().iter().map(variable).collect()
+}
+
 /// A Procfile does not say which platform reads it, so the stop grace is unknown.
-fn procfile(repo: &Repo, text: &Text) -> Vec<Service> {
+fn procfile(repo: &Repo, text: &Text, env: &Layer) -> Vec<Service> {
     let lines = text.lines().filter(|line| !line.trim_start().starts_with('#')).filter_map(|line| line.split_once(':'));
     let process = |(name, command): (&str, &str)| {
         service(
@@ -66,7 +83,7 @@ fn procfile(repo: &Repo, text: &Text) -> Vec<Service> {
     };
     let (release, processes): (Vec<_>, Vec<_>) = lines.partition(|(name, _)| name.trim() == "release");
     release.into_iter().for_each(|(_, command)| repo.claim_scripts(&text.part(command)));
-    processes.into_iter().map(process).collect()
+    processes.into_iter().map(process).map(|service| Service { env: vec![env.clone()], ..service }).collect()
 }
 
 fn fly(images: &Images, file: FileId, root: &Node) -> Vec<Service> {
@@ -157,26 +174,21 @@ fn digital_ocean(images: &Images, root: &Node) -> Vec<Service> {
 }
 
 fn vapor(name: &str, root: &Node) -> Option<Deployment> {
-    let (key, production) = ["production", "prod"].iter().find_map(|name| root.get("environments").entry(name))?;
-    let queues = production.get("queues");
-    if queues.str() == "false" {
+    let (key, production) = root
+        .get("environments")
+        .entries()
+        .iter()
+        .filter(|(name, _)| path::has_word(name, PRODUCTION_WORDS))
+        .min_by_key(|(name, _)| name.len())?;
+    if production.get("queues").str() == "false" {
         return None;
     }
     let visibility =
         production.setting("queue-timeout", Seconds::parse).or(Setting::Known(Sourced::new(Seconds(60), key.span())));
-    let queues = queues
-        .items()
-        .iter()
-        .filter_map(|queue| queue.text().or(queue.entries().first().map(|(name, _)| name)))
-        .cloned()
-        .collect();
+    let cache = if production.get("cache").exists() { "redis" } else { "dynamodb" };
     // Vapor sets these for the function.
-    let injected = [
-        ("QUEUE_CONNECTION", "sqs"),
-        ("QUEUE_DRIVER", "sqs"),
-        ("CACHE_STORE", "dynamodb"),
-        ("CACHE_DRIVER", "dynamodb"),
-    ];
+    let injected =
+        [("QUEUE_CONNECTION", "sqs"), ("QUEUE_DRIVER", "sqs"), ("CACHE_STORE", cache), ("CACHE_DRIVER", cache)];
     let env: Layer = injected
         .into_iter()
         .map(|(name, value)| Variable::named(&Text::plain(name), Text::plain(value), Rank::Deployment))
@@ -184,7 +196,7 @@ fn vapor(name: &str, root: &Node) -> Option<Deployment> {
     Some(Deployment {
         name: name.to_string(),
         web: Some(Environment::default().with(env)),
-        vapor: Some(Vapor { at: key.span(), visibility, queues }),
+        vapor: Some(Vapor { at: key.span(), visibility }),
         ..Deployment::default()
     })
 }

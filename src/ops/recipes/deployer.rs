@@ -5,8 +5,10 @@ use crate::ops::repo::Repo;
 use crate::ops::shell::Shell;
 use crate::ops::{Action, Site};
 use crate::php::ast::{Call, Expr, ExprKind, Op, Target};
-use crate::source::{FileId, Span, Text, path};
+use crate::source::{FileId, Span, Text, UNKNOWN, path};
 use rustc_hash::FxHashMap;
+
+const MAX_FILES: usize = 50;
 
 enum Part {
     Task(Text),
@@ -54,6 +56,7 @@ struct Recipe {
     hooks: Vec<(bool, String, Vec<Part>)>,
     /// Where the Laravel recipe is imported.
     laravel: Option<Span>,
+    files: Vec<FileId>,
     imports_more: bool,
     ends_with_reload: bool,
 }
@@ -65,7 +68,7 @@ pub(super) fn recipe<'r>(repo: &'r Repo<'r>, site: &Site, file: FileId) -> Optio
     }
     let is_php = name.ends_with(".php");
     if is_php {
-        site.code.file(file).main.each(|expr| recipe.read_php(expr, repo));
+        recipe.read_file(file, site, repo);
     } else {
         recipe.read_yaml(&repo.yaml(file));
     }
@@ -91,9 +94,21 @@ impl Recipe {
             !["recipe/", "contrib/", "autoload", "inventory", "hosts"].iter().any(|known| path.contains(known));
     }
 
+    fn read_file(&mut self, file: FileId, site: &Site, repo: &Repo) {
+        self.files.push(file);
+        site.code.file(file).main.each(|expr| {
+            let ExprKind::Include(written) = &expr.kind else { return self.read_php(expr, repo) };
+            let written = string(written, repo);
+            match repo.sources.find(&path::join(repo.folder(file), written.trim_start_matches(UNKNOWN))) {
+                Some(own) if self.files.contains(&own) => {}
+                Some(own) if self.files.len() < MAX_FILES => self.read_file(own, site, repo),
+                _ => self.import(&written),
+            }
+        });
+    }
+
     fn read_php(&mut self, expr: &Expr, repo: &Repo) {
         let call = match &expr.kind {
-            ExprKind::Include(path) => return self.import(&string(path, repo)),
             ExprKind::Call(call) if matches!(call.target, Target::Function) => call,
             ExprKind::Call(call) if matches!(call.name.as_str(), "addafter" | "addbefore") => {
                 let hook = task_of(call).zip(call.first_arg());

@@ -53,8 +53,9 @@ pub(super) fn stories<'r>(repo: &'r Repo<'r>, file: FileId) -> Vec<Run> {
     // Of a variable's value little is known, but enough to spot the link to the live release.
     let placeholder = |expression: &str| {
         let is_set_to_current = |line: &str| {
-            line.split_once('=')
-                .is_some_and(|(name, value)| name.trim() == expression.trim() && value.contains("/current"))
+            line.split_once('=').is_some_and(|(name, value)| {
+                name.trim() == expression.trim() && value.split(['/', '"', '\'']).any(|part| part == "current")
+            })
         };
         let is_current = expression.to_ascii_lowercase().contains("current") || text.lines().any(is_set_to_current);
         Text::join([&Text::unknown(), &Text::plain(if is_current { "/current" } else { "" })], "")
