@@ -16,10 +16,12 @@ pub use sites::{Dispatch, QueueRoute, Via};
 pub(super) use sites::{Record, finish};
 pub(super) use time::is_date_value;
 
+use super::names::is_facade;
 use super::{Catalog, Config, middleware};
 use crate::php::Word;
-use crate::php::ast::{Call, Function};
-use crate::php::eval::{Args, Data, Host, Interpreter, Invocation, Value};
+use crate::php::ast::{Call, ClassRef, Expr, Function, Target};
+use crate::php::eval::{Args, Data, Host, Interest, Interpreter, Invocation, Value};
+use crate::source::Name;
 
 pub(super) type Php<'c> = Interpreter<'c, Framework<'c>>;
 
@@ -102,6 +104,37 @@ impl<'c> Host<'c> for Framework<'c> {
 
     fn tracks(&self, class: &str) -> bool {
         self.catalog.is_some_and(|catalog| catalog.may_hold(Word::of(class)))
+    }
+
+    fn interest(php: &Interpreter<'c, Self>, expr: &Expr) -> Interest {
+        let Some(call) = expr.as_call() else {
+            return if expr.as_class_name().is_some_and(|class| php.host.tracks(class)) {
+                Interest::Source
+            } else {
+                Interest::None
+            };
+        };
+        let is_source = |class: &Name| {
+            php.host.tracks(class) || ["Bus", "Queue", "Artisan"].iter().any(|facade| is_facade(class, facade))
+        };
+        match (&call.target, call.name.as_str()) {
+            (Target::New(ClassRef::Named(class)) | Target::Static(ClassRef::Named(class)), _) if is_source(class) => {
+                Interest::Source
+            }
+            (Target::New(class), _) if !matches!(class, ClassRef::Named(_)) => Interest::Source,
+            (_, name)
+                if name.starts_with("dispatch")
+                    || matches!(name, "queueable" | "batch" | "chain" | "withchain" | "connection") =>
+            {
+                Interest::Source
+            }
+            (_, "transaction" | "begintransaction" | "commit" | "rollback" | "exec" | "route" | "forward" | "push") => {
+                Interest::Event
+            }
+            // It may build a job, or dispatch one inside a transaction.
+            _ if call.is_on_own_class() => Interest::Event,
+            _ => Interest::None,
+        }
     }
 
     fn wants_own_call(php: &mut Interpreter<'c, Self>, method: &Function) -> bool {

@@ -131,7 +131,12 @@ fn leading_to_app(repo: &Repo) -> Vec<FileId> {
         let names: FxHashSet<String> = found[named..].iter().flat_map(calls).collect();
         let Ok(names) = aho_corasick::AhoCorasick::new(names) else { break };
         named = found.len();
-        found.extend(rest.extract_if(.., |file| names.is_match(repo.glance(*file))));
+        let is_named_in = |text: &str| {
+            names
+                .find_overlapping_iter(text)
+                .any(|name| text[..name.end()].ends_with(' ') || !text[name.end()..].starts_with(char::is_alphanumeric))
+        };
+        found.extend(rest.extract_if(.., |file| is_named_in(repo.glance(*file))));
     }
     found.sort_unstable();
     found

@@ -9,6 +9,7 @@ mod calls;
 mod expressions;
 mod objects;
 mod operators;
+mod prune;
 mod statements;
 mod store;
 mod survey;
@@ -20,6 +21,7 @@ pub use array::{Array, Entry, Key};
 pub use builtins::implode;
 pub use calls::{Args, Invocation, Receiver};
 pub use objects::Object;
+pub use prune::Interest;
 pub use store::Slot;
 pub use value::{Case, Closure, Data, ObjectId, Value};
 
@@ -65,6 +67,11 @@ pub trait Host<'c>: Sized {
     /// Whether this static call may make such an object, so that a survey should work out its class.
     fn builds_object(_call: &Call) -> bool {
         false
+    }
+
+    /// What a survey may not skip, besides the calls whose arguments are wanted.
+    fn interest(_php: &Interpreter<'c, Self>, _expr: &Expr) -> Interest {
+        Interest::None
     }
 
     /// Whether a survey should follow this call of the surveyed object's own method.
@@ -115,6 +122,7 @@ pub struct Interpreter<'c, H> {
     exits: Vec<Exits>,
     landings: Vec<Landing>,
     constants: FxHashMap<(Name, Name), Value>,
+    skipped: prune::Skipped,
     /// Whether calls and constants are followed into other files.
     following: bool,
     depth: usize,
@@ -132,6 +140,7 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
             exits: Vec::new(),
             landings: Vec::new(),
             constants: FxHashMap::default(),
+            skipped: prune::Skipped::default(),
             following: true,
             depth: 0,
             fuel: FUEL,

@@ -41,6 +41,7 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
 
     fn stmt(&mut self, stmt: &Stmt) -> Flow {
         match stmt {
+            _ if self.frame.surveyed.is_some() && self.skipped.contains(&super::prune::address(stmt)) => {}
             Stmt::Expr(expr) => {
                 match expr.kind {
                     ExprKind::Assign(..) => drop(self.expr(expr)),

@@ -1,12 +1,12 @@
 //! Running a function for what it does rather than for what it returns.
 
-use super::{Args, Frame, Host, Interpreter};
+use super::{Args, Frame, Host, Interest, Interpreter, prune};
 use crate::php::ast::{Class, ClassKind, ClassRef, Expr, ExprKind, Function, Part, Stmt, Target};
 use crate::source::Name;
 use std::sync::Arc;
 
 /// How many assignments a wanted value is traced back through.
-const TRACE_ROUNDS: usize = 4;
+pub(super) const TRACE_ROUNDS: usize = 4;
 
 impl<'c, H: Host<'c>> Interpreter<'c, H> {
     /// Runs every branch and closure of `function` with unknown arguments.
@@ -14,7 +14,13 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
         self.fuel += 50 * function.span.range().len();
         let this = class.and_then(|class| self.code.lineage(&class.name)).map(|lineage| self.opaque_object(lineage));
         let called = class.filter(|class| class.kind == ClassKind::Concrete).map(|class| class.name.clone());
-        let surveyed = Some(self.wanted_variables(function).into());
+        let (wanted, flows) = self.wanted_variables(function);
+        let interest = |expr: &Expr| match H::interest(self, expr) {
+            Interest::None if expr.as_call().is_some_and(|call| H::wants_arguments(self, call)) => Interest::Event,
+            interest => interest,
+        };
+        self.skipped = flows.map(|flows| prune::skipped(function, &wanted, flows, &interest)).unwrap_or_default();
+        let surveyed = Some(wanted.into());
         self.invoke(
             function,
             Frame { this, scope: class.cloned(), called, surveyed, ..Frame::default() },
@@ -34,7 +40,8 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
         }
     }
 
-    fn wanted_variables(&self, function: &Function) -> Vec<Name> {
+    /// Also gives every assignment, unless some wanted variable's inputs lay too far back to trace.
+    fn wanted_variables<'f>(&self, function: &'f Function) -> (Vec<Name>, Option<Vec<(&'f Expr, &'f Expr)>>) {
         let (mut wanted, mut flows) = (Vec::new(), Vec::new());
         loop_flows(&function.body, &mut flows);
 
@@ -52,6 +59,7 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
             ExprKind::Closure(closure) => loop_flows(&closure.body, &mut flows),
             _ => {}
         });
+        let all = flows.clone();
         for round in 0..=TRACE_ROUNDS {
             wanted.sort_unstable();
             wanted.dedup();
@@ -61,11 +69,11 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
             let feeding: Vec<_> =
                 flows.extract_if(.., |(target, _)| round < TRACE_ROUNDS && is_wanted(target)).collect();
             if feeding.is_empty() {
-                break;
+                return (wanted, (round < TRACE_ROUNDS).then_some(all));
             }
             feeding.into_iter().for_each(|(_, value)| add_inputs(value, &mut wanted));
         }
-        wanted
+        (wanted, None)
     }
 }
 
