@@ -29,6 +29,13 @@ pub enum Needle {
     FreeCall(&'static str),
 }
 
+impl Needle {
+    fn text(self) -> &'static str {
+        let (Needle::Anywhere(text) | Needle::Call(text) | Needle::FreeCall(text)) = self;
+        text
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Digest {
     /// Classes, functions and constants.
@@ -82,29 +89,19 @@ impl Scanner {
             ("implements", Pattern::Inherits),
             ("new", Pattern::New),
         ];
-        let mut patterns = Vec::new();
-        // Listing the spellings keeps the vectorised search, which case folding would turn off.
-        for (word, pattern) in keywords {
-            let capitalised = word[..1].to_ascii_uppercase() + &word[1..];
-            patterns
-                .extend([word.to_string(), capitalised, word.to_ascii_uppercase()].map(|spelling| (spelling, pattern)));
-        }
-        for (group, needles) in groups.iter().enumerate() {
-            for needle @ (Needle::Anywhere(text) | Needle::Call(text) | Needle::FreeCall(text)) in *needles {
-                patterns.push((text.to_string(), Pattern::Needle(*needle, group)));
-            }
-        }
+        let needles = groups.iter().enumerate().flat_map(|(group, needles)| {
+            needles.iter().map(move |needle| (needle.text(), Pattern::Needle(*needle, group)))
+        });
+        let (texts, patterns): (Vec<&str>, Vec<Pattern>) = keywords.into_iter().chain(needles).unzip();
         let mut builder = AhoCorasick::builder();
         builder.match_kind(MatchKind::LeftmostLongest).kind(Some(aho_corasick::AhoCorasickKind::NoncontiguousNFA));
-        let words = builder.build(patterns.iter().map(|(text, _)| text)).expect("a few short patterns");
-        Scanner {
-            words,
-            patterns: patterns.into_iter().map(|(_, pattern)| pattern).collect(),
-            scope: Finder::new("::"),
-        }
+        let words = builder.build(texts.iter().map(|text| text.to_ascii_lowercase())).expect("a few short patterns");
+        Scanner { words, patterns, scope: Finder::new("::") }
     }
 
     pub fn digest(&self, code: &[u8]) -> Digest {
+        // Folding case beforehand keeps the vectorised search, which folding in the searcher would turn off.
+        let code = &code.to_ascii_lowercase()[..];
         let mut digest = Digest::default();
         let mut header_end = 0;
         for found in self.words.find_iter(code) {
@@ -156,7 +153,7 @@ fn add_renamed_imports(code: &[u8], header_end: usize, digest: &mut Digest) {
     let is_blank = |at: Option<usize>| {
         at.and_then(|at| code.get(at)).is_some_and(|byte| byte.is_ascii_whitespace() || *byte == b'/')
     };
-    for at in memchr::memmem::find_iter(code, "as").chain(memchr::memmem::find_iter(code, "AS")) {
+    for at in memchr::memmem::find_iter(code, "as") {
         if is_blank(at.checked_sub(1)) && is_blank(Some(at + 2)) {
             let alias = next_name(&code[at + 2..]).0;
             let is_inherited = digest.supertypes.contains(&Word::of_bytes(alias));

@@ -1,7 +1,8 @@
 use super::{Sources, path};
-use ignore::{WalkBuilder, WalkState};
+use ignore::gitignore::Gitignore;
+use rayon::prelude::*;
 use std::path::Path;
-use std::sync::Mutex;
+use std::{fs, io};
 
 /// Never holds an app's own source or its production setup.
 const SKIPPED_ANYWHERE: &[&str] =
@@ -23,52 +24,66 @@ const SKIPPED_IN_APP: &[&str] = &[
     "resources/assets",
 ];
 
-fn is_skipped(folder: &Path) -> bool {
-    let beside_artisan =
-        |name: &str| folder.ancestors().nth(name.split('/').count()).is_some_and(|app| app.join("artisan").exists());
-    let name = folder.file_name().and_then(|name| name.to_str()).unwrap_or("");
-    SKIPPED_ANYWHERE.contains(&name)
-        || SKIPPED_IN_APP
-            .iter()
-            .any(|skipped| path::file_name(skipped) == name && folder.ends_with(skipped) && beside_artisan(skipped))
+/// What the folders above say about a folder's entries.
+#[derive(Clone, Copy)]
+struct Above<'a> {
+    root: &'a Path,
+    is_repository: bool,
+    ignores: Option<&'a Ignores<'a>>,
+    /// The nearest folder that holds `artisan`.
+    app: Option<&'a str>,
+}
+
+/// A `.gitignore`, and those above it.
+struct Ignores<'a> {
+    folder: &'a str,
+    patterns: Gitignore,
+    outer: Option<&'a Ignores<'a>>,
+}
+
+impl Above<'_> {
+    fn skips(&self, path: &str, is_folder: bool) -> bool {
+        let in_app =
+            || self.app.and_then(|app| path::under(path, app)).is_some_and(|rest| SKIPPED_IN_APP.contains(&rest));
+        let verdict = |ignores: &Ignores| {
+            ignores.patterns.matched(path::under(path, ignores.folder).unwrap_or(path), is_folder).map(drop)
+        };
+        let mut verdicts = std::iter::successors(self.ignores, |ignores| ignores.outer).map(verdict);
+        (is_folder && (SKIPPED_ANYWHERE.contains(&path::file_name(path)) || in_app()))
+            || verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
+    }
 }
 
 /// Lists the files under the absolute folder `root`. Links are not followed.
 pub fn walk(root: &Path) -> Sources {
-    let entries = Mutex::new(Vec::new());
     // Only the repository's own ignore files count, so that every machine sees the same tree.
-    let mut builder = WalkBuilder::new(root);
-    builder.standard_filters(false).git_ignore(root.join(".git").exists()).require_git(false);
-    builder.threads(rayon::current_num_threads());
-    builder.filter_entry(|entry| !(entry.file_type().is_some_and(|kind| kind.is_dir()) && is_skipped(entry.path())));
-    builder.build_parallel().run(|| {
-        Box::new(|entry| {
-            let found = match &entry {
-                Ok(entry) => entry.file_type().filter(|kind| !kind.is_dir()).map(|kind| (entry.path(), kind.is_file())),
-                // A folder that cannot be listed may hold jobs; the trailing name makes it an unreadable PHP file.
-                Err(ignore::Error::WithDepth { err, .. }) => return note_unlisted(root, err, &entries),
-                Err(error) => return note_unlisted(root, error, &entries),
-            };
-            if let Some((path, regular)) = found {
-                entries.lock().unwrap().push((relative(root, path), regular));
-            }
-            WalkState::Continue
-        })
-    });
-    Sources::new(root.to_path_buf(), entries.into_inner().unwrap())
+    let above = Above { root, is_repository: root.join(".git").exists(), ignores: None, app: None };
+    Sources::new(root.to_path_buf(), files_under("", above))
 }
 
-fn note_unlisted(root: &Path, error: &ignore::Error, entries: &Mutex<Vec<(String, bool)>>) -> WalkState {
-    if let ignore::Error::WithPath { path, .. } = error
-        && path.is_dir()
-    {
-        entries.lock().unwrap().push((path::join(&relative(root, path), "*.php"), true));
-    }
-    WalkState::Continue
+/// Each path, with whether it is a regular file.
+fn files_under(folder: &str, above: Above) -> Vec<(String, bool)> {
+    // A folder that cannot be listed may hold jobs; the trailing name makes it an unreadable PHP file.
+    let Ok(mut entries) = list(above.root, folder) else { return vec![(path::join(folder, "*.php"), true)] };
+    let has = |name: &str| entries.iter().any(|(path, kind)| kind.is_file() && path::file_name(path) == name);
+    let patterns = (above.is_repository && has(".gitignore"))
+        .then(|| Gitignore::new(above.root.join(folder).join(".gitignore")).0);
+    let own = patterns.map(|patterns| Ignores { folder, patterns, outer: above.ignores });
+    let above =
+        Above { ignores: own.as_ref().or(above.ignores), app: has("artisan").then_some(folder).or(above.app), ..above };
+    entries.retain(|(path, kind)| !above.skips(path, kind.is_dir()));
+    let folders: Vec<_> = entries.extract_if(.., |(_, kind)| kind.is_dir()).collect();
+    let mut files: Vec<_> = entries.into_iter().map(|(path, kind)| (path, kind.is_file())).collect();
+    files.extend(
+        folders.par_iter().map(|(inner, _)| files_under(inner, above)).collect::<Vec<_>>().into_iter().flatten(),
+    );
+    files
 }
 
-fn relative(root: &Path, path: &Path) -> String {
-    let whole = path.to_string_lossy();
-    let rest = whole.get(root.as_os_str().len()..).unwrap_or("").trim_start_matches(std::path::MAIN_SEPARATOR);
-    if cfg!(windows) { rest.replace('\\', "/") } else { rest.to_string() }
+fn list(root: &Path, folder: &str) -> io::Result<Vec<(String, fs::FileType)>> {
+    let separator = if folder.is_empty() { "" } else { "/" };
+    let describe = |entry: fs::DirEntry| {
+        Ok(([folder, separator, &entry.file_name().to_string_lossy()].concat(), entry.file_type()?))
+    };
+    fs::read_dir(root.join(folder))?.map(|entry| describe(entry?)).collect()
 }

@@ -14,7 +14,9 @@ const MAX_CHAIN: usize = 16;
 
 /// Whether a pipeline may reach a host, by its words.
 pub fn may_deploy(text: &str) -> bool {
-    ["ssh", "SSH", "rsync", "self-hosted", "git pull"].iter().any(|word| text.contains(word))
+    // GitLab does not say which of its runners are the hosts themselves.
+    ["ssh", "SSH", "rsync", "self-hosted"].iter().any(|word| text.contains(word))
+        || (text.contains("git pull") && !text.contains("runs-on"))
 }
 
 pub(super) fn pipelines<'r>(repo: &'r Repo<'r>, file: FileId) -> Vec<Run> {

@@ -142,7 +142,9 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
                 )
             }
             Receiver::Static(class) if follow || self.host.tracks(class) => {
-                self.static_call(&self.code.lineage(class)?, call)
+                let lineage =
+                    self.code.lineage(class).filter(|lineage| follow || Self::may_build(lineage, call.name, 2))?;
+                self.static_call(&lineage, call)
             }
             Receiver::Static(class) if call.syntax.is_on_own_class() => {
                 let lineage = self.code.lineage(class)?;
@@ -167,6 +169,19 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
                 Some(if overridable { Value::UNKNOWN } else { value })
             }
         }
+    }
+
+    /// Whether a static method is a factory, by itself or through `steps` more of its class's methods.
+    fn may_build(lineage: &Lineage, name: &str, steps: usize) -> bool {
+        let builds = |call: &Call| match &call.target {
+            Target::New(ClassRef::Named(class)) => lineage.is(class),
+            Target::New(_) => true,
+            _ => {
+                H::builds_object(call)
+                    || (steps > 0 && call.is_on_own_class() && Self::may_build(lineage, &call.name, steps - 1))
+            }
+        };
+        lineage.method(name).is_some_and(|method| method.item.any(|expr| expr.as_call().is_some_and(builds)))
     }
 
     fn static_call(&mut self, lineage: &Arc<Lineage>, call: &Invocation) -> Option<Value> {

@@ -1,12 +1,13 @@
 use super::operators::binary;
 use super::store::{Mark, Outcome};
 use super::{Array, Entry, Host, Interpreter, Key, Value};
-use crate::php::ast::{Block, Expr, ExprKind, Foreach, Op, Stmt, Target, walk_block};
+use crate::php::ast::{Block, Call, Expr, ExprKind, Foreach, Op, Stmt, Target, walk_block};
 use crate::source::Span;
 
 /// Longer loops are run once, with what they change unknown.
 const MAX_ITERATIONS: usize = 10_000;
 const MAX_SURVEYED_ITERATIONS: usize = 16;
+const MAX_EFFECT_DEPTH: usize = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Flow {
@@ -42,6 +43,15 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
     fn stmt(&mut self, stmt: &Stmt) -> Flow {
         match stmt {
             _ if self.frame.surveyed.is_some() && self.skipped.contains(&super::prune::address(stmt)) => {}
+            // Far down in some service, a step that returns nothing is validation or logging, and fans out widely.
+            Stmt::Expr(expr)
+                if self.depth > MAX_EFFECT_DEPTH
+                    && expr.as_call().is_some_and(Call::is_on_this)
+                    && let Some(this) = self.frame.this
+                    && !self.host.tracks(&self.object(this).class) =>
+            {
+                self.forget(this)
+            }
             Stmt::Expr(expr) => {
                 match expr.kind {
                     ExprKind::Assign(..) => drop(self.expr(expr)),
