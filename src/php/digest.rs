@@ -87,12 +87,13 @@ impl Scanner {
             ("define", Pattern::Define),
             ("extends", Pattern::Inherits),
             ("implements", Pattern::Inherits),
-            ("new", Pattern::New),
         ];
+        // No pattern is under four bytes, which lets the search rule out far more at once.
+        let news = ["new ", "new\\", "new\t", "new\n", "new\r", "new/"].map(|text| (text, Pattern::New));
         let needles = groups.iter().enumerate().flat_map(|(group, needles)| {
             needles.iter().map(move |needle| (needle.text(), Pattern::Needle(*needle, group)))
         });
-        let (texts, patterns): (Vec<&str>, Vec<Pattern>) = keywords.into_iter().chain(needles).unzip();
+        let (texts, patterns): (Vec<&str>, Vec<Pattern>) = keywords.into_iter().chain(news).chain(needles).unzip();
         let mut builder = AhoCorasick::builder();
         builder.match_kind(MatchKind::LeftmostLongest).kind(Some(aho_corasick::AhoCorasickKind::NoncontiguousNFA));
         let words = builder.build(texts.iter().map(|text| text.to_ascii_lowercase())).expect("a few short patterns");
@@ -105,8 +106,9 @@ impl Scanner {
         let mut digest = Digest::default();
         let mut header_end = 0;
         for found in self.words.find_iter(code) {
-            let (before, after) = (&code[..found.start()], &code[found.end()..]);
             let pattern = self.patterns[found.pattern().as_usize()];
+            let (before, after) =
+                (&code[..found.start()], &code[found.end() - usize::from(matches!(pattern, Pattern::New))..]);
             let starts_word = !before.last().is_some_and(|byte| is_word(*byte) || matches!(byte, b'$' | b'>'));
             let is_keyword = starts_word && !after.first().is_some_and(|byte| is_word(*byte));
             match pattern {

@@ -58,12 +58,12 @@ fn body_after(text: &str, start: usize, indent: usize) -> (Option<Range<usize>>,
     (None, text.len())
 }
 
-/// The text with spaces in place of `bodies`, so that every offset stays.
+/// The text with blank comments in place of `bodies`, so that every offset stays.
 pub fn without(text: &str, bodies: &[Range<usize>]) -> String {
     let (mut skeleton, mut cursor) = (String::with_capacity(text.len()), 0);
     let spaces = " ".repeat(bodies.iter().map(Range::len).max().unwrap_or(0));
     for body in bodies {
-        skeleton.extend([&text[cursor..body.start], &spaces[..body.len()]]);
+        skeleton.extend([&text[cursor..body.start], "/*", &spaces[..body.len() - 4], "*/"]);
         cursor = body.end;
     }
     skeleton + &text[cursor..]
