@@ -60,7 +60,7 @@ fn real_apps(folder: &Path) {
             .into_iter()
             .find(|file| app.join(file).is_file())
             .unwrap_or(".");
-        let measured = costs(app, &[vec![RIPGREP.to_vec()], commands(one_file)].concat(), 15);
+        let measured = costs(app, &[vec![RIPGREP.to_vec()], commands(one_file)].concat(), 9);
         let (name, grep, check) = (app.file_name().unwrap().to_string_lossy(), measured[0], measured[1]);
         println!(
             "{name:36} {:8.1} {:8.1} {:6.2} {:5.0}",

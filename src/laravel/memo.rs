@@ -39,6 +39,10 @@ impl<T> Default for Memo<T> {
 }
 
 impl<T> Memo<T> {
+    pub fn holds(&self, config: &Config) -> bool {
+        self.0.lock().unwrap().as_ref().is_some_and(|(_, reads)| reads.iter().all(|read| read.holds(config)))
+    }
+
     pub fn get(&self, config: &Config, work_out: impl FnOnce() -> (T, Vec<Read>)) -> Arc<T> {
         let mut last = self.0.lock().unwrap();
         let kept = last.take().filter(|(_, reads)| reads.iter().all(|read| read.holds(config)));

@@ -58,6 +58,7 @@ struct Caller<'a> {
     record: Memo<Record>,
 }
 
+type Made = (Vec<Arc<Record>>, Arc<Survey>);
 type Profiles = FxHashMap<(Name, Kind), Arc<Memo<Profile>>>;
 
 pub struct Surveyor<'a> {
@@ -66,6 +67,8 @@ pub struct Surveyor<'a> {
     callers: Vec<Caller<'a>>,
     pub hooks: Hooks,
     profiles: Mutex<Profiles>,
+    /// The latest survey, and what it was made of.
+    last: Mutex<Option<Made>>,
 }
 
 impl<'a> Surveyor<'a> {
@@ -96,16 +99,34 @@ impl<'a> Surveyor<'a> {
         };
         let (callers, hooks): (Vec<Vec<Caller>>, Vec<Hooks>) = code.digests().par_iter().filter_map(read).unzip();
         let hooks = hooks.into_iter().fold(Hooks::default(), Hooks::merged);
-        Surveyor { code, catalog, callers: callers.into_iter().flatten().collect(), hooks, profiles: Mutex::default() }
+        Surveyor {
+            code,
+            catalog,
+            callers: callers.into_iter().flatten().collect(),
+            hooks,
+            profiles: Mutex::default(),
+            last: Mutex::default(),
+        }
     }
 
-    pub fn survey(&self, config: &Config) -> Survey {
+    pub fn survey(&self, config: &Config) -> Arc<Survey> {
         let records: Vec<Arc<Record>> = self.callers.par_iter().map(|caller| self.record(caller, config)).collect();
+        let is_unchanged = |(earlier, _): &(Vec<Arc<Record>>, _)| {
+            earlier.iter().zip(&records).all(|(a, b)| Arc::ptr_eq(a, b))
+                && self.profiles.lock().unwrap().values().all(|profile| profile.holds(config))
+        };
+        let kept = self.last.lock().unwrap().take().filter(is_unchanged);
+        let survey = kept.map_or_else(|| Arc::new(self.join(&records, config)), |(_, survey)| survey);
+        *self.last.lock().unwrap() = Some((records, survey.clone()));
+        survey
+    }
+
+    fn join(&self, records: &[Arc<Record>], config: &Config) -> Survey {
         let mut survey = Survey::default();
         let mut classes: BTreeMap<&Name, (&Arc<Lineage>, Vec<&Dispatch>)> =
             self.catalog.classes.iter().map(|lineage| (&lineage.class.name, (lineage, Vec::new()))).collect();
         let (mut closures, mut distinct) = (Vec::new(), FxHashSet::default());
-        for record in &records {
+        for record in records {
             for dispatch in &record.dispatches {
                 let class = dispatch.class.as_ref().map(|(lineage, _)| lineage);
                 match class {

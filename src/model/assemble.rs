@@ -151,7 +151,7 @@ impl<'a> Assembler<'a> {
         };
         let setup = |((workers, horizon), stand_in): ((Vec<Arc<Worker>>, _), Option<StandIn>)| {
             let process = self.process(&env, stand_in.as_ref());
-            let survey = process.survey.get_or_init(|| Arc::new(self.inputs.surveyor.survey(&process.config))).clone();
+            let survey = process.survey.get_or_init(|| self.inputs.surveyor.survey(&process.config)).clone();
             let web = workers
                 .iter()
                 .find(|worker| matches!(worker.kind, WorkerKind::Vapor))
