@@ -1,4 +1,4 @@
-use super::Version;
+use super::{Feature, Version};
 use crate::source::{Problem, Sources, Span, path};
 use serde::Deserialize;
 use std::collections::BTreeMap;
@@ -87,6 +87,12 @@ impl Packages {
 
     pub fn laravel(&self) -> Option<Version> {
         FRAMEWORKS.iter().find_map(|name| self.version(name))
+    }
+
+    /// Deployer 8 ends a deploy with `artisan reload`, if Laravel has that command.
+    pub fn deployer_reloads(&self) -> bool {
+        self.laravel().is_none_or(|laravel| laravel.has(Feature::Reload))
+            && self.version("deployer/deployer").is_none_or(|deployer| deployer.major >= 8)
     }
 
     /// A required package that may register a queue connection of this name.

@@ -18,7 +18,6 @@ pub enum Feature {
     RetryAfterProperty,
     /// The names `backoff` and `retryUntil`, and `--max-jobs` and `--max-time`.
     Backoff,
-    OverlapMiddleware,
     AfterCommit,
     MergedConfig,
     Reload,
@@ -57,7 +56,6 @@ impl Feature {
             Feature::RetryAfterProperty => (5, 8),
             Feature::OneTryByDefault => (6, 0),
             Feature::Backoff => (8, 0),
-            Feature::OverlapMiddleware => (8, 11),
             Feature::AfterCommit => (8, 19),
             Feature::MergedConfig => (11, 0),
             Feature::ChannelFallback => (12, 37),

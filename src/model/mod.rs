@@ -6,6 +6,7 @@ mod flags;
 mod route;
 mod run;
 mod setup;
+mod stand_in;
 mod view;
 mod worker;
 
@@ -13,7 +14,8 @@ pub use assemble::Inputs;
 pub use deploy::Rollout;
 pub use route::{Lane, Route, Taker};
 pub use run::{Effective, Giver, Run};
-pub use setup::{Setup, StandIn};
+pub use setup::Setup;
+pub use stand_in::StandIn;
 pub use view::{RenamedVariable, View};
 pub use worker::{Worker, WorkerKind};
 

@@ -1,4 +1,4 @@
-use super::{Route, Run, View, Worker};
+use super::{Route, Run, StandIn, View, Worker};
 use crate::laravel::{Connection, Horizon, Job, Survey};
 use crate::ops::{Container, Vapor};
 use crate::source::{Name, Sourced};
@@ -25,22 +25,6 @@ pub struct Setup {
     pub hidden_env: Vec<String>,
     /// The default connection, where production evidence says that it runs jobs inline.
     pub sync_evidence: Option<Sourced<Name>>,
-}
-
-/// A connection that is assumed in place of the written default.
-#[derive(Clone, Debug)]
-pub struct StandIn {
-    pub connection: Name,
-    pub written: Sourced<Name>,
-    /// Why the written one is doubted. `None` when a worker simply outranks it, which leaves nothing to assume.
-    pub reason: Option<&'static str>,
-}
-
-impl StandIn {
-    /// The variable that chooses the default connection.
-    pub fn variable(&self) -> &str {
-        self.written.origin.env.as_ref().map_or("QUEUE_CONNECTION", |env| &env.name)
-    }
 }
 
 impl Setup {

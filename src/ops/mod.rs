@@ -17,7 +17,6 @@ pub use repo::mentions_worker;
 pub use roles::names_web_server;
 pub use steps::{Action, Arm, Deploy, Step};
 
-use crate::laravel::Packages;
 use crate::php::Codebase;
 use crate::source::{Environment, FileId, Layer, Problem, Rank, Span, Text};
 use repo::Repo;
@@ -55,7 +54,10 @@ pub struct Site<'a> {
     /// Where [`NEEDLES`] went in the scanner.
     pub group: usize,
     pub app: &'a str,
-    pub packages: &'a Packages,
+    /// The app's name in `composer.json`.
+    pub name: Option<&'a str>,
+    /// Whether Deployer's own recipe ends by restarting the workers.
+    pub deployer_reloads: bool,
     pub declared: &'a Declared,
 }
 
@@ -71,7 +73,7 @@ impl Operations {
         repo.commands = recipes::artisan_commands(site);
         let env = env_files::base(&repo).under(&repo.declared);
         repo.dotenv = env.clone();
-        let mut deployments = containers::deployments(&repo, site.packages.name.as_deref());
+        let mut deployments = containers::deployments(&repo, site.name);
         deployments.extend(managers::deployments(&repo));
         let (deploys, loose_workers) = recipes::deploys(&repo, site);
         deployments.extend(loose_workers);

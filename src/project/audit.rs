@@ -35,8 +35,14 @@ impl Project {
             let files = self.sources.walked().filter(|(file, path)| {
                 !settings.excludes(path) && self.plan.layout.belongs(&self.sources, *file, folder)
             });
-            let site =
-                Site { code, group: OPS_NEEDLES, app: folder, packages: &packages, declared: &settings.declared };
+            let site = Site {
+                code,
+                group: OPS_NEEDLES,
+                app: folder,
+                name: packages.name.as_deref(),
+                deployer_reloads: packages.deployer_reloads(),
+                declared: &settings.declared,
+            };
             (Operations::read(&site, files.map(|(file, _)| file)), packages)
         };
         let ((operations, packages), surveyor) =

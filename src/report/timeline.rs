@@ -49,13 +49,13 @@ impl Timeline {
                 None => event(None, "lock expiry", true, ["a killed worker strands the lock", ""]),
             });
         }
+        let on_timeout = if run.settings().fail_on_timeout {
+            "the worker is killed, and the job fails for good"
+        } else {
+            "the worker is killed"
+        };
         events.extend(timeout.map(|limit| {
-            event(
-                limit,
-                "timeout",
-                false,
-                ["", if limit.is_some() { "the worker is killed" } else { "nothing stops it" }],
-            )
+            event(limit, "timeout", false, ["", if limit.is_some() { on_timeout } else { "nothing stops it" }])
         }));
         events.sort_by_key(|event| event.at.map_or(u64::MAX, |at| at.0));
         Timeline { events, retries: retries(run) }

@@ -1,5 +1,4 @@
 use super::{Run, run_alone};
-use crate::laravel::Feature;
 use crate::ops::format::Node;
 use crate::ops::repo::Repo;
 use crate::ops::shell::Shell;
@@ -72,11 +71,7 @@ pub(super) fn recipe<'r>(repo: &'r Repo<'r>, site: &Site, file: FileId) -> Optio
     } else {
         recipe.read_yaml(&repo.yaml(file));
     }
-    let reloads = |laravel: crate::laravel::Version| {
-        laravel.has(Feature::Reload)
-            && site.packages.version("deployer/deployer").is_none_or(|deployer| deployer.major >= 8)
-    };
-    recipe.ends_with_reload = site.packages.laravel().is_none_or(reloads);
+    recipe.ends_with_reload = site.deployer_reloads;
     let at = recipe.laravel.unwrap_or(Span::start_of(file));
     let run = run_alone(repo, format!("{} deploy", repo.path(file)), at, |shell| {
         shell.scope.remote = true;

@@ -6,11 +6,14 @@ mod delivery;
 mod programs;
 mod restarts;
 mod run;
+mod scope;
+mod statements;
 mod syntax;
 pub mod words;
 
 pub use artisan::action_of;
 pub use delivery::holds_data;
 pub use programs::is_shell;
-pub use run::{Scope, Shell, Trace};
+pub use run::{Shell, Trace};
+pub use scope::Scope;
 pub use syntax::Script;

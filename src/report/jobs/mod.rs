@@ -1,13 +1,14 @@
 //! `queuelint jobs`: every queued class with the values that it runs under.
 
-use super::timeline::Timeline;
-use super::value::Shown;
-use super::{Place, Subject, printable};
+mod details;
+
 use crate::laravel::{Job, Kind, Profile, Settings};
-use crate::model::{Effective, Giver, Route, Run, Setup};
+use crate::model::{Route, Run, Setup};
 use crate::php::short_name;
 use crate::project::Failure;
-use crate::source::{Name, Sourced};
+use crate::report::value::Shown;
+use crate::report::{Place, Subject, printable};
+use crate::source::Name;
 use indexmap::IndexSet;
 use serde::Serialize;
 use std::collections::BTreeMap;
@@ -15,12 +16,12 @@ use std::collections::BTreeMap;
 #[derive(Serialize)]
 pub struct Sheet<'a> {
     version: u32,
-    pub(super) jobs: Vec<Row<'a>>,
+    pub(in crate::report) jobs: Vec<Row<'a>>,
     assumptions: IndexSet<String>,
 }
 
 #[derive(Serialize)]
-pub(super) struct Row<'a> {
+pub(in crate::report) struct Row<'a> {
     pub class: &'a Name,
     pub kind: Kind,
     #[serde(flatten)]
@@ -168,88 +169,10 @@ impl<'a> Row<'a> {
             ],
         }
     }
-
-    fn origin<T>(&self, source: &Sourced<T>) -> String {
-        let written =
-            source.at.written().map_or("Laravel's default".to_string(), |at| self.subject.place(at).to_string());
-        match source.origin.env.as_deref() {
-            Some(env) => env.set_at.map_or(format!("{written}, with {} not set", env.name), |at| {
-                format!("{written}, from {} at {}", env.name, self.subject.place(at))
-            }),
-            None => written,
-        }
-    }
-
-    fn effective_origin<T>(&self, effective: Option<Effective<T>>) -> String {
-        match effective {
-            Some(effective) if effective.giver != Giver::Default => self.origin(effective.source),
-            Some(effective) => effective.at.written().map_or("the default of an assumed worker".to_string(), |at| {
-                format!("the default of the worker at {}", self.subject.place(at))
-            }),
-            None => String::new(),
-        }
-    }
-
-    fn detail(&self, setup: &Setup, run: &Run) -> String {
-        let shown = RouteRow::of(setup, run.route, Some(run));
-        let named = |setting: Option<&Sourced<Name>>| setting.map(|name| self.origin(name)).unwrap_or_default();
-        let worker = match run.worker().at.written() {
-            _ if run.route.lane.is_unread => ["none".to_string(), "no worker reads this queue".to_string()],
-            Some(at) => [run.worker().name().to_string(), self.subject.place(at).to_string()],
-            None => [run.worker().name().to_string(), "assumed".to_string()],
-        };
-        let values = [
-            (
-                "connection",
-                shown.connection.to_string(),
-                match () {
-                    _ if run.on_stand_in => "assumed".to_string(),
-                    _ if setup.default_follows_worker && !run.route.names_connection => {
-                        "the one that the workers read".to_string()
-                    }
-                    _ => named(run.route.connection.known()),
-                },
-            ),
-            ("queue", shown.queue.to_string(), named(run.route.queue.known())),
-            ("worker", worker[0].clone(), worker[1].clone()),
-            ("timeout", shown.timeout.to_string(), self.effective_origin(run.timeout())),
-            ("tries", shown.tries.to_string(), self.effective_origin(run.declared_tries())),
-            ("backoff", shown.backoff.to_string(), self.effective_origin(run.backoff())),
-            (
-                "retry_after",
-                shown.retry_after.to_string(),
-                run.taker.retry_after().known().map(|seconds| self.origin(seconds)).unwrap_or_default(),
-            ),
-        ];
-        let timeline = Timeline::of(run);
-        let events = timeline.events.iter().map(|event| {
-            let bar = "━".repeat((timeline.share(event) * 30.0) as usize)
-                + if timeline.share(event) < 1.0 { "┫" } else { "▶" };
-            [
-                event.name.to_string(),
-                event.when(),
-                bar,
-                format!("{}{}", if event.is_fault { "! " } else { "" }, event.effect),
-            ]
-        });
-        let tables = [
-            super::table(
-                ["SETTING", "VALUE", "FROM"],
-                values.into_iter().map(|(name, value, origin)| [name.to_string(), value, origin]),
-            ),
-            super::table(["TIMELINE", "", "", ""], events),
-        ];
-        format!(
-            "\nIn {}\n\n{}  After an exception it is {}.\n",
-            printable(&setup.title()),
-            textwrap::indent(&tables.join("\n"), "  "),
-            timeline.retries
-        )
-    }
 }
 
 impl<'a> Sheet<'a> {
-    pub(super) fn all(subjects: &'a [Subject<'a>]) -> Sheet<'a> {
+    pub(in crate::report) fn all(subjects: &'a [Subject<'a>]) -> Sheet<'a> {
         Sheet {
             version: 1,
             jobs: subjects.iter().flat_map(Row::all).collect(),
@@ -278,7 +201,7 @@ impl<'a> Sheet<'a> {
     }
 
     pub fn json(&self) -> String {
-        super::json(self)
+        crate::report::json(self)
     }
 
     pub fn table(&self) -> String {
@@ -295,29 +218,15 @@ impl<'a> Sheet<'a> {
                 retry_after,
             ]
         };
-        let table = super::table(
+        let table = crate::report::table(
             ["CLASS", "KIND", "CONNECTION", "QUEUE", "TIMEOUT", "TRIES", "BACKOFF", "RETRY_AFTER"],
             self.jobs.iter().map(row),
         );
         format!(
             "{table}\n{}. Times are seconds; ? is unknown; a timeout or tries of 0 is unlimited.\n{}",
-            super::count(self.jobs.len(), "queued class", "queued classes"),
+            crate::report::count(self.jobs.len(), "queued class", "queued classes"),
             self.assumed()
         )
-    }
-
-    pub fn details(&self) -> String {
-        let describe = |row: &Row| {
-            let runs: String = row.runs.iter().map(|(setup, run)| row.detail(setup, run)).collect();
-            format!(
-                "{} ({}, {})\n{}\n",
-                printable(row.class),
-                row.kind.name(),
-                row.place,
-                if runs.is_empty() { "\nIt only runs inline, so no queue setting applies.\n" } else { &runs }
-            )
-        };
-        self.jobs.iter().map(describe).collect::<String>() + &self.assumed()
     }
 
     fn assumed(&self) -> String {
