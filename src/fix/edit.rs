@@ -162,9 +162,8 @@ impl File<'_> {
     fn call(&self, object: Span, call: &str) -> Option<Edit> {
         let (before, after) =
             (self.text[..object.start as usize].trim_end(), self.text[object.end as usize..].trim_start());
-        let is_wrapped =
-            before.ends_with('(') && after.strip_prefix(')').is_some_and(|rest| rest.trim_start().starts_with("->"));
-        let opens_call = before.trim_end_matches('(').ends_with(|c: char| c.is_alphanumeric() || c == '_')
+        let is_wrapped = before.ends_with('(') && after.starts_with(')');
+        let opens_call = before.trim_end_matches('(').ends_with(|c: char| c.is_alphanumeric() || "_)]".contains(c))
             && !before.trim_end_matches('(').ends_with("return");
         match is_wrapped && !opens_call {
             true => self.insert(self.text.len() - after.len() + 1, call.to_string()),

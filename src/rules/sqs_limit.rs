@@ -6,7 +6,7 @@ use crate::source::Seconds;
 pub static RULE: Rule = rule!("sqs-limit", Error, check);
 
 /// The longest delay that SQS accepts, and the longest run that Lambda allows.
-const LIMIT: Seconds = Seconds(900);
+pub const LIMIT: Seconds = Seconds(900);
 
 fn check(_: &App, setup: &Setup, found: &mut Findings) {
     for run in setup

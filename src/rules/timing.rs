@@ -127,7 +127,12 @@ impl Race<'_> {
             finding = finding.with(self.worker.at, "the worker");
         }
         let absent = self.connection.block.map(|block| Site::Entry { block, key: "retry_after" });
+        // The only visibility timeout that a fix can reach is Vapor's, which has a ceiling.
+        let is_accepted = self.connection.driver != Driver::Sqs || self.enough <= super::sqs_limit::LIMIT;
         let site = if self.connection.lacks_retry_after { absent } else { Site::value(self.retry_after) };
-        finding.fixed_by(site.filter(|_| self.timeout.value() != Seconds::ZERO), Literal::Number(self.enough.0))
+        finding.fixed_by(
+            site.filter(|_| self.timeout.value() != Seconds::ZERO && is_accepted),
+            Literal::Number(self.enough.0),
+        )
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! One dispatch can sit in a thousand lines of other work.
 
+use super::survey::{Flows, TRACE_ROUNDS};
 use crate::php::ast::{Expr, ExprKind, Function, Part, Stmt, Target};
 use crate::source::Name;
 use rustc_hash::FxHashSet;
@@ -30,11 +31,11 @@ struct Pruner<'a> {
     skipped: Skipped,
 }
 
-/// `wanted` is sorted. `flows` are the function's assignments, as target and value.
+/// `wanted` is sorted.
 pub(super) fn skipped<'a>(
     function: &'a Function,
     wanted: &'a [Name],
-    mut flows: Vec<(&'a Expr, &'a Expr)>,
+    mut flows: Flows<'a>,
     interest: &'a dyn Fn(&Expr) -> Interest,
 ) -> Skipped {
     let mut pruner = Pruner { interest, wanted, carriers: FxHashSet::default(), skipped: Skipped::default() };
@@ -46,7 +47,7 @@ pub(super) fn skipped<'a>(
         };
         flows.extend(holder.into_iter().flat_map(|holder| call.args.iter().map(move |arg| (holder, &arg.value))));
     });
-    for _ in 0..super::survey::TRACE_ROUNDS {
+    for _ in 0..TRACE_ROUNDS {
         let filled: Vec<_> = flows.extract_if(.., |(_, value)| value.any(|part| pruner.carries(part))).collect();
         if filled.is_empty() {
             pruner.block(&function.body);

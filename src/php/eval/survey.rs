@@ -8,6 +8,9 @@ use std::sync::Arc;
 /// How many assignments a wanted value is traced back through.
 pub(super) const TRACE_ROUNDS: usize = 4;
 
+/// Assignments, each as its target and its value.
+pub(super) type Flows<'a> = Vec<(&'a Expr, &'a Expr)>;
+
 impl<'c, H: Host<'c>> Interpreter<'c, H> {
     /// Runs every branch and closure of `function` with unknown arguments.
     pub fn survey(&mut self, function: &Arc<Function>, class: Option<&Arc<Class>>) {
@@ -41,7 +44,7 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
     }
 
     /// Also gives every assignment, unless some wanted variable's inputs lay too far back to trace.
-    fn wanted_variables<'f>(&self, function: &'f Function) -> (Vec<Name>, Option<Vec<(&'f Expr, &'f Expr)>>) {
+    fn wanted_variables<'f>(&self, function: &'f Function) -> (Vec<Name>, Option<Flows<'f>>) {
         let (mut wanted, mut flows) = (Vec::new(), Vec::new());
         loop_flows(&function.body, &mut flows);
 
@@ -78,7 +81,7 @@ impl<'c, H: Host<'c>> Interpreter<'c, H> {
 }
 
 /// Each `foreach` variable with what it runs over.
-fn loop_flows<'a>(block: &'a [Stmt], flows: &mut Vec<(&'a Expr, &'a Expr)>) {
+fn loop_flows<'a>(block: &'a [Stmt], flows: &mut Flows<'a>) {
     for stmt in block {
         if let Stmt::Foreach(each) = stmt {
             flows.push((&each.value, &each.subject));
