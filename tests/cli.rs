@@ -135,3 +135,9 @@ fn the_catalogue_and_completions_need_no_app() {
     assert!(empty.run(&["explain", "sqs-limit"]).stdout.contains("## Remedy"));
     assert!(empty.run(&["completions", "bash"]).stdout.contains("--fail-on"));
 }
+
+#[test]
+fn lone_carriage_returns_end_lines() {
+    let checkout = Checkout::with(&[("deploy/worker.conf", "[program:w]\rcommand=php artisan queue:work\r")]);
+    assert_eq!(checkout.faults(), ["worker-not-restarted"]);
+}

@@ -255,5 +255,7 @@ impl Sources {
 }
 
 fn decode(bytes: &[u8]) -> Box<str> {
-    encoding_rs::UTF_8.decode(bytes).0.into()
+    let text = encoding_rs::UTF_8.decode(bytes).0;
+    // PHP, YAML and supervisord all take a lone carriage return for a line end.
+    if text.contains('\n') { text.into() } else { text.replace('\r', "\n").into() }
 }

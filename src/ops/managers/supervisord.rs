@@ -3,7 +3,7 @@ use crate::ops::repo::mentions_worker;
 use crate::ops::roles::Role;
 use crate::ops::shell::{Shell, words};
 use crate::ops::{Keeper, Manager};
-use crate::source::{FileId, Seconds, Setting, Text, path};
+use crate::source::{FileId, Problem, Seconds, Setting, Text, path};
 
 /// The `supervisord` command.
 pub fn start(shell: &mut Shell, args: &[Text]) {
@@ -132,6 +132,11 @@ fn program(shell: &mut Shell, section: &Section, name: &str) {
     };
     // No shell runs it, but one that writes the config may have filled in variables.
     let words = words::split(&expand(shell, command), &|_| None);
+    if matches!(&words[..], [only] if only.contains(' ') && mentions_worker(only)) {
+        shell
+            .repo
+            .report(Problem::new(command.span(), "its command is quoted as one word, which supervisord cannot run"));
+    }
     set_environment(shell, section);
     shell.kept_by(keeper, |shell| shell.exec(&words));
 }
