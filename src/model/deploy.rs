@@ -90,7 +90,7 @@ pub(super) fn rollouts(deploy: &Arc<Deploy>) -> Vec<Rollout> {
         );
         let is_installer = deploy.is_installer && !has(&steps, &[Action::Maintenance]);
         let is_rollout = match fetches {
-            true => touches_app && !is_installer,
+            true => (touches_app || deploy.is_about_app()) && !is_installer,
             false => {
                 deploy.for_production
                     && has(&steps, &[Action::Install, Action::QueueRestart, Action::HorizonTerminate])

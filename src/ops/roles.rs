@@ -116,6 +116,11 @@ pub fn is_template(path: &str) -> bool {
     has_word(file_name(path), TEMPLATE_WORDS) || file_name(path) == ".env.docker"
 }
 
+/// A script of this name is about the app even if it never runs Artisan or Composer.
+pub fn is_main_deploy(path: &str) -> bool {
+    matches!(file_name(path), "deploy" | "deploy.sh") && matches!(path::folder(path), "" | "bin" | "scripts" | "deploy")
+}
+
 pub fn names_worker(name: &str) -> bool {
     has_word(name, &["queue", "queues", "worker", "workers", "horizon"])
 }

@@ -100,6 +100,10 @@ pub struct Deploy {
 }
 
 impl Deploy {
+    pub fn is_about_app(&self) -> bool {
+        super::roles::is_main_deploy(&self.name)
+    }
+
     pub fn new(name: String, at: Span, steps: Vec<Step>) -> Deploy {
         let has = |words: &[&str]| path::words(&name).any(|word| words.iter().any(|wanted| word.starts_with(wanted)));
         let named_so = has(&["deploy", "redeploy", "release", "prod", "ship", "envoy", "artisan"]);

@@ -11,7 +11,7 @@ pub mod make;
 pub use artisan::{NEEDLES, commands as artisan_commands};
 
 use super::repo::{Repo, mentions_app, mentions_worker};
-use super::roles::{Role, names_development_task};
+use super::roles::{Role, is_main_deploy, names_development_task};
 use super::shell::{Scope, Shell, Trace, is_shell};
 use super::{Action, Deploy, Deployment, Manager, Site};
 use crate::source::{FileId, Span, path};
@@ -115,7 +115,7 @@ fn leading_to_app(repo: &Repo) -> Vec<FileId> {
         let text = repo.glance(*file);
         let reaches_a_host =
             || repo.role(*file).is_some_and(|(role, _)| role != Role::Workflow) || ci::may_deploy(text);
-        (mentions_app(text) || text.contains("composer ")) && reaches_a_host()
+        (mentions_app(text) || text.contains("composer ") || is_main_deploy(repo.path(*file))) && reaches_a_host()
     };
     let mut found: Vec<FileId> = rest.extract_if(.., touches_app).collect();
     let mut named = 0;
