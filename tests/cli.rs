@@ -141,3 +141,28 @@ fn lone_carriage_returns_end_lines() {
     let checkout = Checkout::with(&[("deploy/worker.conf", "[program:w]\rcommand=php artisan queue:work\r")]);
     assert_eq!(checkout.faults(), ["worker-not-restarted"]);
 }
+
+#[test]
+fn a_hook_reports_the_file_that_picks_the_connection_or_drops_a_queue() {
+    let moved = Checkout::with(&[SLOW_JOB, (".env.production", "QUEUE_CONNECTION=database")]);
+    assert_eq!(reported_files(&moved, &[".env.production"]), [SLOW_JOB.0]);
+    let worker =
+        |queue: &str| format!("[program:{queue}]\ncommand=php artisan queue:work --queue={queue}\nautorestart=true");
+    let stranded = Checkout::with(&[SLOW_JOB, ("ops/a.conf", &worker("a")), ("ops/b.conf", &worker("b"))]);
+    assert_eq!(reported_files(&stranded, &["ops/b.conf"]), ["ops/a.conf"]);
+}
+
+#[test]
+fn a_hook_does_not_pass_while_the_config_is_unreadable() {
+    let checkout = Checkout::with(&[SLOW_JOB, ("config/queue.php", "return [ ,,")]);
+    assert_eq!(reported_files(&checkout, &[SLOW_JOB.0]), ["config/queue.php"]);
+}
+
+#[test]
+fn a_fault_in_a_file_that_apps_share_is_reported_once() {
+    let app = |folder: &'static str| {
+        skeleton("^12.0").into_iter().map(move |(path, text)| (format!("{folder}/{path}"), text))
+    };
+    let worker = files(&[("ops/worker.conf", "[program:w]\ncommand=php artisan queue:work")]);
+    assert_eq!(Checkout::new(&app("one").chain(app("two")).chain(worker).collect()).faults(), ["worker-not-restarted"]);
+}

@@ -52,6 +52,7 @@ impl Edit {
         };
         match site {
             Site::Value(at) => file.value(*at, &value),
+            Site::NamedValue(at) => file.value(*at, &value).filter(|_| !file.is_shared(*at)),
             Site::Entry { block, key } => file.entry(*block, &format!("'{key}' => {value},")),
             Site::Property { class, beside, name } => file.property(*class, *beside, name, &value),
             Site::Call { object, method } => file.call(*object, &format!("->{method}({value})")),
@@ -100,6 +101,9 @@ impl File<'_> {
     fn add_item(&self, at: usize, model: usize, item: &str) -> Option<Edit> {
         match self.ends_line(at) {
             true => self.insert(self.line(at).end as usize, format!("{}{}{item}", self.line_end, self.indent(model))),
+            false if self.after(at).starts_with(' ') => self.insert(at, format!(" {item}")),
+            false if self.after(at).starts_with('}') => self.insert(at, format!(" {item} ")),
+            false if self.before(at).ends_with(['[', '(', '{']) => self.insert(at, format!("{item} ")),
             false => self.insert(at, format!(" {item}")),
         }
     }
@@ -119,6 +123,14 @@ impl File<'_> {
         (text != old).then(|| Edit { at, harmless: format!("{old} {text}"), text })
     }
 
+    /// Whether the name that `value` is given to appears more than twice: there, and in the one setting.
+    fn is_shared(&self, value: Span) -> bool {
+        let is_word = |c: char| c.is_alphanumeric() || c == '_';
+        let lead = self.before(value.start as usize).trim_end_matches([' ', '\t', '"', '\'']);
+        let name = lead.strip_suffix('=').and_then(|lead| lead.trim_end().rsplit(|c| !is_word(c)).next());
+        name.is_some_and(|name| self.text.split(|c| !is_word(c)).filter(|word| *word == name).nth(2).is_some())
+    }
+
     fn entry(&self, block: Span, entry: &str) -> Option<Edit> {
         let written = self.sources.slice(block);
         let body = written
@@ -135,6 +147,10 @@ impl File<'_> {
     }
 
     fn property(&self, class: Span, beside: Option<Span>, name: &str, value: &str) -> Option<Edit> {
+        // There, no property may have a default.
+        if self.before(class.start as usize).to_ascii_lowercase().contains("readonly ") {
+            return None;
+        }
         let sibling = beside.filter(|at| {
             self.sources.slice(*at).starts_with("public")
                 && self.text[at.end as usize - 1..].trim_start_matches(|c| c != ';').starts_with(';')
@@ -216,7 +232,12 @@ impl File<'_> {
         let closes_string = !crate::ops::is_ini_file(self.sources.path(self.id))
             && ['"', '\''].iter().any(|quote| line.matches(*quote).count() % 2 == 1);
         let equals = if line.split_once('=').is_some_and(|(name, _)| name.ends_with(' ')) { " = " } else { "=" };
-        let text = format!("{}{}{key}{equals}{value}", self.line_end, self.indent(last_line.start as usize));
+        // The last line may be the indented rest of a command, so the first key is the model.
+        let header = self.text[..last_line.start as usize]
+            .rfind("]\n")
+            .or_else(|| self.text[..last_line.start as usize].rfind("]\r"));
+        let model = header.map_or(last_line.start as usize, |header| self.next_content(header));
+        let text = format!("{}{}{key}{equals}{value}", self.line_end, self.indent(model));
         self.insert(end, text).filter(|_| !closes_string)
     }
 

@@ -79,7 +79,7 @@ impl App {
             launches_horizon,
             processes: FxHashMap::default(),
         };
-        let setups = deployments
+        let setups: Vec<Setup> = deployments
             .iter()
             .enumerate()
             .flat_map(|(index, deployment)| assembler.setups(index, deployment))
@@ -90,7 +90,22 @@ impl App {
         let (folder, packages) = (inputs.folder.to_string(), inputs.packages.clone());
         let deploys: Vec<_> = deploys.into_iter().map(Arc::new).collect();
         let rollouts = deploys.iter().flat_map(super::deploy::rollouts).collect();
+        let takes_visibility = |name: &Name| {
+            setups.iter().any(|setup| {
+                setup
+                    .web
+                    .connections
+                    .get(name)
+                    .is_some_and(|own| matches!(own.driver, Driver::Sqs | Driver::Custom | Driver::Unknown))
+            })
+        };
         App {
+            unused_visibility: inputs
+                .visibility
+                .iter()
+                .map(|(name, _)| name.clone())
+                .filter(|name| !takes_visibility(name))
+                .collect(),
             folder,
             version,
             packages,

@@ -21,7 +21,7 @@ pub use worker::{Worker, WorkerKind};
 
 use crate::laravel::{Hooks, Packages, Version};
 use crate::ops::Deploy;
-use crate::source::{FileId, Problem, Seconds};
+use crate::source::{FileId, Name, Problem, Seconds};
 use std::sync::Arc;
 
 /// Everything that is known about one Laravel app.
@@ -42,6 +42,8 @@ pub struct App {
     /// Ops files that are no part of production, with the reason.
     pub set_aside: Vec<(FileId, &'static str)>,
     pub problems: Vec<Problem>,
+    /// Connections for which the user declared a visibility timeout that nothing can use.
+    pub unused_visibility: Vec<Name>,
 }
 
 impl App {
@@ -56,6 +58,7 @@ impl App {
         if self.packages.laravel().is_none() {
             assumptions.insert(format!("composer.json names no Laravel version, so {} is assumed.", self.version));
         }
+        assumptions.extend(self.unused_visibility.iter().map(|name| format!("{name} is not an SQS connection, so its visibility-timeout in queuelint.toml is not used. Check the name.")));
         for setups in self.deployments() {
             if let Some(stand_in) = &setups[0].stand_in {
                 let names: Vec<&str> =

@@ -43,7 +43,7 @@ pub struct Operations {
     pub depth_monitor: Option<Span>,
     /// Ops files that are no part of production, with the reason.
     pub set_aside: Vec<(FileId, &'static str)>,
-    /// Every ops file of production.
+    /// Every ops file and env file of production.
     pub files: Vec<FileId>,
     pub problems: Vec<Problem>,
 }
@@ -54,6 +54,7 @@ pub struct Site<'a> {
     /// Where [`NEEDLES`] went in the scanner.
     pub group: usize,
     pub app: &'a str,
+    pub other_apps: &'a [&'a str],
     /// The app's name in `composer.json`.
     pub name: Option<&'a str>,
     /// Whether Deployer's own recipe ends by restarting the workers.
@@ -64,6 +65,7 @@ pub struct Site<'a> {
 impl Operations {
     pub fn read(site: &Site, files: impl Iterator<Item = FileId>) -> Operations {
         let mut repo = Repo::new(site.code.sources, site.app, files, Environment::default());
+        repo.other_apps = site.other_apps;
         let layers: Vec<Layer> =
             site.declared.env_files.iter().map(|file| repo.env_file(*file, Rank::Declared)).collect();
         repo.declared = layers
@@ -86,6 +88,7 @@ impl Operations {
             .iter()
             .filter(|(file, ..)| set_aside.binary_search_by_key(file, |(aside, _)| *aside).is_err())
             .map(|(file, ..)| *file)
+            .chain(repo.env_files.take())
             .collect();
         Operations {
             env,

@@ -19,6 +19,9 @@ pub struct Repo<'a> {
     pub dotenv: Environment,
     /// The steps of the app's own Artisan commands.
     pub commands: FxHashMap<Name, Vec<(Action, Span)>>,
+    /// The folders of the repository's other apps.
+    pub other_apps: &'a [&'a str],
+    pub env_files: RefCell<Vec<FileId>>,
     /// Every ops file, with the reason if it is no part of production.
     pub files: Vec<(FileId, Role, Option<&'static str>)>,
     by_name: FxHashMap<&'a str, Vec<FileId>>,
@@ -72,6 +75,8 @@ impl<'a> Repo<'a> {
             declared,
             dotenv: Environment::default(),
             commands: FxHashMap::default(),
+            other_apps: &[],
+            env_files: RefCell::default(),
             files,
             by_name,
             scripts,
@@ -165,7 +170,18 @@ impl<'a> Repo<'a> {
     pub fn env_file(&self, file: FileId, rank: Rank) -> Layer {
         let (layer, problems) = dotenv::parse(&self.text(file), rank);
         self.problems.borrow_mut().extend(problems);
+        self.env_files.borrow_mut().push(file);
         layer
+    }
+
+    /// Whether a path on a host names another app of the repository, or this one; `None` if neither.
+    pub fn is_other_app(&self, written: &str) -> Option<bool> {
+        // Any container may keep its app in a folder of these names.
+        const COMMON: &[&str] = &["", "app", "src", "www", "html", "code"];
+        let mut folders = written.rsplit('/').filter(|folder| !COMMON.contains(folder));
+        let owner =
+            |folder: &str| [self.app].iter().chain(self.other_apps).position(|app| path::file_name(app) == folder);
+        folders.find_map(owner).map(|position| position > 0)
     }
 
     /// The ops file that a command or include names. `from` is the file that names it.

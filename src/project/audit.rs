@@ -35,7 +35,9 @@ impl Project {
             let files = self.sources.walked().filter(|(file, path)| {
                 !settings.excludes(path) && self.plan.layout.belongs(&self.sources, *file, folder)
             });
+            let other_apps: Vec<&str> = self.plan.layout.rivals(folder).collect();
             let site = Site {
+                other_apps: &other_apps,
                 code,
                 group: OPS_NEEDLES,
                 app: folder,
@@ -86,8 +88,13 @@ impl Project {
         let request = &self.plan.request;
         let lists = |rules: &[&rules::Rule]| rules.iter().any(|rule| rule.id == finding.rule.id);
         let is_asked_for = |path: &str| self.plan.paths.iter().any(|asked| path::under(path, asked).is_some());
+        // No file can be judged while the configuration around it cannot be read.
+        let hides_settings = finding.rule.id == rules::unreadable_file::RULE.id
+            && !path::is_class_file(self.sources.path(finding.at.file));
         (request.select.is_empty() || lists(&request.select))
             && !lists(&request.ignore)
-            && (is_asked_for(&target.folder) || finding.files().any(|file| is_asked_for(self.sources.path(file))))
+            && (is_asked_for(&target.folder)
+                || hides_settings
+                || finding.files().any(|file| is_asked_for(self.sources.path(file))))
     }
 }

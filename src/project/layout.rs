@@ -97,6 +97,11 @@ impl Layout {
         chosen
     }
 
+    /// The other apps that production may run.
+    pub fn rivals<'a>(&'a self, app: &'a str) -> impl Iterator<Item = &'a str> {
+        self.apps().filter(move |other| *other != app && !is_sample(other))
+    }
+
     /// Whether a file is the app's: inside it, or outside every app and not plainly about another.
     pub fn belongs(&self, sources: &Sources, file: FileId, app: &str) -> bool {
         let path = sources.path(file);
@@ -104,11 +109,10 @@ impl Layout {
             return owner == app;
         }
         let shared = |app: &str| app.split('/').zip(path.split('/')).take_while(|(a, b)| a == b).count();
-        let rivals = || self.apps().filter(|other| *other != app && !is_sample(other));
-        if rivals().any(|other| shared(other) > shared(app)) {
+        if self.rivals(app).any(|other| shared(other) > shared(app)) {
             return false;
         }
-        let rivals: Vec<&str> = rivals().filter(|other| shared(other) == shared(app)).collect();
+        let rivals: Vec<&str> = self.rivals(app).filter(|other| shared(other) == shared(app)).collect();
         if rivals.is_empty() || !crate::ops::is_ops_file(path) {
             return true;
         }

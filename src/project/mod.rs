@@ -63,7 +63,10 @@ impl Request {
     fn locate(&self, typed: &Path) -> Result<PathBuf, Failure> {
         let joined = self.working_directory.join(typed);
         let missing = |error: std::io::Error| {
-            Failure::new(format!("cannot open {}: {}", typed.display(), error.kind()), "Check the path.")
+            Failure::new(
+                format!("cannot open {}: {}", typed.display(), error.kind()),
+                "Check the path. Options go after the name of a command.",
+            )
         };
         let real = joined.canonicalize().map_err(missing)?;
         match joined.parent().zip(joined.file_name()).filter(|_| !real.is_dir()) {

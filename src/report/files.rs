@@ -57,10 +57,6 @@ impl<'a> Files<'a> {
 
     /// Whether the file may hold secrets beside the settings in question. Only the app's own classes are trusted not to.
     pub fn is_guarded(&self, file: FileId) -> bool {
-        let path = self.sources.path(file);
-        !path.ends_with(".php")
-            || crate::ops::is_ops_file(path)
-            || !path::file_name(path).starts_with(char::is_uppercase)
-            || path.split('/').any(|part| part == "config")
+        !path::is_class_file(self.sources.path(file))
     }
 }

@@ -25,6 +25,8 @@ pub enum Literal {
 pub enum Site {
     /// A value that is replaced.
     Value(Span),
+    /// The value of a constant or variable, which is replaced only if nothing else uses that.
+    NamedValue(Span),
     /// A new entry of the PHP array at `block`.
     Entry { block: Span, key: &'static str },
     /// A new public property of the class named at `class`, after the property `beside` if there is one.
@@ -47,7 +49,7 @@ impl Site {
     pub fn file(&self) -> FileId {
         match self {
             Site::Flag { words, .. } => words[0].file,
-            Site::Value(at) | Site::Hook(at) => at.file,
+            Site::Value(at) | Site::NamedValue(at) | Site::Hook(at) => at.file,
             Site::Entry { block: at, .. } | Site::Property { class: at, .. } | Site::Call { object: at, .. } => at.file,
             Site::IniKey { after: at, .. } | Site::YamlKey { parent: at, .. } | Site::Command { statement: at, .. } => {
                 at.file
@@ -57,7 +59,8 @@ impl Site {
 
     /// The literal behind a value.
     pub(super) fn value<T>(source: &Sourced<T>) -> Option<Site> {
-        source.origin.literal.map(Site::Value)
+        let literal = source.origin.literal?;
+        Some(if source.decided_at().contains(literal) { Site::Value(literal) } else { Site::NamedValue(literal) })
     }
 
     /// Where a worker's option is added: `flag` on a command, or `key` on a Horizon supervisor.
@@ -77,8 +80,11 @@ impl Site {
     /// Where a process manager's `key` is, or is added.
     pub(super) fn keeper_key<T>(keeper: &Keeper, setting: &Setting<T>, key: &'static str) -> Option<Site> {
         let setting = setting.known()?;
+        // An anchor is written above those who merge it, and other services have it too.
+        let is_inherited =
+            keeper.manager == Manager::Compose && setting.at.file == keeper.at.file && setting.at < keeper.at;
         match keeper.manager {
-            _ if setting.at != keeper.at => Site::value(setting),
+            _ if setting.at != keeper.at && !is_inherited => Site::value(setting),
             Manager::Supervisord | Manager::Systemd => keeper.last_line.map(|after| Site::IniKey { after, key }),
             Manager::Compose | Manager::Kubernetes => Some(Site::YamlKey { parent: keeper.at, key }),
             _ => None,

@@ -35,11 +35,7 @@ impl Findings<'_> {
         self.merged.retain(|key, finding| {
             let Some(twin) = other.merged.swap_remove(key) else { return false };
             let had_jobs = !finding.jobs.is_empty();
-            finding.jobs.retain(|class, _| twin.jobs.contains_key(class));
-            finding.severity = finding.severity.min(twin.severity);
-            finding.changes.extend(twin.changes);
-            let shown: Vec<Span> = finding.related.iter().map(|label| label.at).collect();
-            finding.related.extend(twin.related.into_iter().filter(|label| !shown.contains(&label.at)));
+            finding.widen(twin);
             !had_jobs || !finding.jobs.is_empty()
         });
         self

@@ -135,6 +135,12 @@ impl Finding {
         self
     }
 
+    /// Notes places that bear on it without being shown, so that a hook that is given their files reports it.
+    pub fn touching(mut self, places: impl IntoIterator<Item = Span>) -> Finding {
+        self.other_files.extend(places.into_iter().filter_map(Span::written).map(|at| at.file));
+        self
+    }
+
     /// Adds a setting, and the line that its value comes from.
     pub fn with_source<T>(self, source: &Sourced<T>, text: impl Into<Phrase>) -> Finding {
         let finding = self.with(source.at, text);
@@ -195,6 +201,19 @@ impl Finding {
 
     fn evidence(&self) -> impl Iterator<Item = FileId> {
         self.related.iter().map(|label| label.at.file).chain([self.at.file]).chain(self.other_files.iter().copied())
+    }
+
+    /// Adds what the same finding has under another stand-in connection, since either may be the real one.
+    pub(super) fn widen(&mut self, twin: Finding) {
+        self.jobs.retain(|class, _| twin.jobs.contains_key(class));
+        self.severity = self.severity.min(twin.severity);
+        self.changes.extend(twin.changes);
+        self.other_files.extend(twin.other_files);
+        let shown: Vec<Span> = self.related.iter().map(|label| label.at).collect();
+        self.related.extend(twin.related.into_iter().filter(|label| !shown.contains(&label.at)));
+        if self.help != twin.help {
+            self.help = format!("{} On the other connection: {}", self.help, twin.help).into();
+        }
     }
 
     /// Takes in another sighting of the same finding.

@@ -54,7 +54,7 @@ mod unbounded_retries;
 mod unique_bypassed;
 mod unique_lock_never_expires;
 mod unique_without_id;
-mod unreadable_file;
+pub mod unreadable_file;
 pub mod unused_suppression;
 mod worker_not_recycled;
 mod worker_not_restarted;

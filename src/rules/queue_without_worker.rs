@@ -43,6 +43,13 @@ fn check(_: &App, setup: &Setup, found: &mut Findings) {
             .about(queue.value.clone())
             .on(&run)
             .by(worker)
+            .touching(
+                setup
+                    .workers
+                    .iter()
+                    .map(|worker| worker.queues_at)
+                    .chain([queue.decided_at(), connection.decided_at()]),
+            )
             .with(worker.queues_at, reads);
         found.add(match neighbour {
             Some(_) => finding.with_source(queue, format!("the queue is {}", queue.value)),

@@ -126,6 +126,12 @@ impl Race<'_> {
         if self.timeout.giver != Giver::Job && self.worker.at.file != self.at().file {
             finding = finding.with(self.worker.at, "the worker");
         }
+        let route = self
+            .run
+            .iter()
+            .flat_map(|run| [&run.route.connection, &run.route.queue])
+            .filter_map(|choice| choice.known());
+        finding = finding.touching(route.map(Sourced::decided_at).chain([self.worker.at]));
         let absent = self.connection.block.map(|block| Site::Entry { block, key: "retry_after" });
         // The only visibility timeout that a fix can reach is Vapor's, which has a ceiling.
         let is_accepted = self.connection.driver != Driver::Sqs || self.enough <= super::sqs_limit::LIMIT;

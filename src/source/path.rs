@@ -38,6 +38,14 @@ pub fn relative(from: &Path, to: &Path) -> String {
     parts.join("/")
 }
 
+/// Whether it is named as PHP classes are, and lies outside any config folder.
+pub fn is_class_file(path: &str) -> bool {
+    path.ends_with(".php")
+        && !path.ends_with(".blade.php")
+        && file_name(path).starts_with(char::is_uppercase)
+        && !path.split('/').any(|part| part.eq_ignore_ascii_case("config"))
+}
+
 /// The lower-case words of a path or name.
 pub fn words(text: &str) -> impl Iterator<Item = String> {
     text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_ascii_lowercase)

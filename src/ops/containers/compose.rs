@@ -164,7 +164,12 @@ fn services(repo: &Repo, file: FileId, depth: usize) -> Node {
 fn project(images: &Images, file: FileId, all: &Node) -> Option<Deployment> {
     let repo = images.repo;
     let is_run = |node: &Node| {
-        node.any(&["deploy.replicas", "scale"]).str() != "0"
+        let context = node.get("build").text().or(node.get("build.context").text());
+        let builds_other_app = context.is_some_and(|context| {
+            repo.other_apps.iter().any(|app| !app.is_empty() && *app == path::join(repo.folder(file), context))
+        });
+        !builds_other_app
+            && node.any(&["deploy.replicas", "scale"]).str() != "0"
             && !node.get("profiles").texts().any(|profile| names_development(profile))
     };
     let nodes = || {

@@ -138,5 +138,6 @@ fn program(shell: &mut Shell, section: &Section, name: &str) {
             .report(Problem::new(command.span(), "its command is quoted as one word, which supervisord cannot run"));
     }
     set_environment(shell, section);
+    shell.change_folder(section.get("directory"));
     shell.kept_by(keeper, |shell| shell.exec(&words));
 }

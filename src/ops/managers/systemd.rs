@@ -27,6 +27,7 @@ pub fn run(shell: &mut Shell, text: &Text, file: FileId, is_whole_file: bool) {
 fn service(shell: &mut Shell, section: &Section, file: FileId) {
     let repo = shell.repo;
     let Some(command) = section.get("ExecStart") else { return };
+    shell.change_folder(section.get("WorkingDirectory"));
     let assignments = section.all("Environment").flat_map(|(_, list)| words::split(list, &|_| None));
     assignments.filter_map(|word| words::assignment(&word)).for_each(|(name, value)| shell.scope.export(&name, value));
     // Variables from a file override those in the unit.

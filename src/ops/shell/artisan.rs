@@ -23,6 +23,9 @@ pub fn action_of(command: &str) -> Action {
 impl Shell<'_> {
     /// `words` are those after `artisan`.
     pub fn artisan(&mut self, words: &[Text]) {
+        if self.scope.in_other_app {
+            return;
+        }
         let Some(position) = words.iter().position(|word| !word.starts_with('-')) else { return };
         let (command, args) = (&words[position], [&words[..position], &words[position + 1..]].concat());
         let Some(name) = command.known() else { return self.step(Action::Unseen, self.line) };

@@ -127,7 +127,10 @@ impl Shell<'_> {
             _ if INERT.contains(&program) => {}
             _ if program.starts_with("php-fpm") || program == "apache2-foreground" => self.trace.serves = true,
             _ if WRAPPERS.contains(&program) => self.wrapped(first, args, input),
-            "artisan" => self.artisan(args),
+            "artisan" => {
+                self.change_folder(Some(first));
+                self.artisan(args)
+            }
             _ if is_php(program) => self.php(args),
             "sh" | "bash" | "ash" | "dash" | "zsh" => self.subshell(args, input),
             "composer" | "composer2" => recipes::composer::run(self, first, args),

@@ -201,6 +201,11 @@ impl<'r> Shell<'r> {
         !self.arms.is_empty()
     }
 
+    /// Moves to a folder, or to that of the `artisan` being run.
+    pub fn change_folder(&mut self, path: Option<&Text>) {
+        self.scope.in_other_app = path.and_then(|path| self.repo.is_other_app(path)).unwrap_or(self.scope.in_other_app);
+    }
+
     pub fn resolve(&self, path: &Text) -> Option<FileId> {
         self.repo.resolve(path, self.line.written().map(|line| line.file), self.scope.container.as_deref())
     }

@@ -16,6 +16,8 @@ pub struct Scope {
     /// Commands run on a CI runner, where they touch no live app.
     pub on_runner: bool,
     pub remote: bool,
+    /// The working directory is that of another app of the repository.
+    pub(super) in_other_app: bool,
     pub(super) args: Option<Vec<Text>>,
     /// The script has read the app's `.env`.
     pub(super) has_dotenv: bool,

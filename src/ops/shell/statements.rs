@@ -216,6 +216,7 @@ impl Shell<'_> {
             }
             "exit" => return Flow::Exit { failed: args.first().is_some_and(|status| status.as_str() != "0") },
             "return" => return Flow::Return,
+            "cd" | "pushd" => self.change_folder(args.first()),
             "shift" => {
                 let count = args.first().and_then(|count| count.parse().ok()).unwrap_or(1);
                 self.scope.args.iter_mut().for_each(|args| _ = args.drain(..args.len().min(count)));

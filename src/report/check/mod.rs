@@ -47,6 +47,13 @@ impl<'a> Report<'a> {
             .enumerate()
             .flat_map(|(subject, (_, audit))| audit.findings.iter().map(move |finding| Item { finding, subject }))
             .collect();
+        if subjects.len() > 1 {
+            // Apps that share an ops file find the same faults in it.
+            let mut seen = rustc_hash::FxHashSet::default();
+            items.retain(|Item { finding, subject }| {
+                seen.insert((subjects[*subject].sources.root(), finding.rule.id, finding.at, finding.message()))
+            });
+        }
         items.sort_by_cached_key(|Item { finding, subject }| {
             (
                 Reverse(finding.severity),
@@ -117,8 +124,13 @@ impl<'a> Report<'a> {
             let folder = Some(subject.folder())
                 .filter(|folder| folder != ".")
                 .map_or(String::new(), |folder| format!(" in {folder}"));
+            let unread = if app.problems.is_empty() {
+                String::new()
+            } else {
+                format!(" {} could not be read.", count(app.problems.len(), "file", "files"))
+            };
             format!(
-                "Checked Laravel {}{folder}: {}, {}, {}, {}.",
+                "Checked Laravel {}{folder}: {}, {}, {}, {}.{unread}",
                 app.version,
                 count(classes, "queued class", "queued classes"),
                 count(workers.len(), "worker", "workers"),
