@@ -10,6 +10,7 @@ use crate::source::path;
 use args::{Cli, Command, JobsFormat, MapFormat, Target};
 use clap::{CommandFactory, Parser};
 use std::io::{self, Write};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -22,10 +23,14 @@ pub fn main() -> ExitCode {
     let pool = pool.map_err(|error| {
         Failure::new(format!("cannot start threads: {error}"), "Set RAYON_NUM_THREADS=1, or raise the memory limit.")
     });
-    pool.and_then(|pool| pool.install(|| run(cli))).unwrap_or_else(|failure| {
-        note(&format!("error: {}\n  help: {}", printable(&failure.message), printable(&failure.help)));
-        ExitCode::from(2)
-    })
+    let crashed = |_| {
+        Err(Failure::new("queuelint hit a bug of its own, so nothing was checked", "Please report the message above."))
+    };
+    pool.and_then(|pool| pool.install(|| catch_unwind(AssertUnwindSafe(|| run(cli))).unwrap_or_else(crashed)))
+        .unwrap_or_else(|failure| {
+            note(&format!("error: {}\n  help: {}", printable(&failure.message), printable(&failure.help)));
+            ExitCode::from(2)
+        })
 }
 
 fn run(cli: Cli) -> Result<ExitCode, Failure> {

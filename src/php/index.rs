@@ -59,7 +59,7 @@ impl Index {
 
     /// Parses a walked file, once.
     pub fn parsed(&self, sources: &Sources, file: FileId) -> &PhpFile {
-        self.entries[file.index()].parsed.get_or_init(|| match sources.read(file) {
+        self.entries[file.index()].parsed.get_or_init(|| match sources.shared(file) {
             Ok(text) if matches!(self.digest(file), Some(Ok(digest)) if (self.is_lazy)(digest)) => {
                 super::parse::parse_lazily(file, text)
             }

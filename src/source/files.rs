@@ -48,7 +48,7 @@ enum Access {
 struct File {
     path: String,
     access: Access,
-    text: OnceLock<Result<Box<str>, ReadError>>,
+    text: OnceLock<Result<Arc<str>, ReadError>>,
     line_starts: OnceLock<Vec<u32>>,
 }
 
@@ -215,8 +215,12 @@ impl Sources {
     }
 
     pub fn read(&self, id: FileId) -> Result<&str, Problem> {
+        self.shared(id).map(|text| &**text)
+    }
+
+    pub fn shared(&self, id: FileId) -> Result<&Arc<str>, Problem> {
         let text = self.file(id).text.get_or_init(|| self.peek(id, MAX_FILE_BYTES, &mut Vec::new()).map(decode));
-        text.as_deref().map_err(|error| Problem::new(Span::start_of(id), error))
+        text.as_ref().map_err(|error| Problem::new(Span::start_of(id), error))
     }
 
     /// The text, or nothing if it cannot be read.
@@ -254,7 +258,7 @@ impl Sources {
     }
 }
 
-fn decode(bytes: &[u8]) -> Box<str> {
+fn decode(bytes: &[u8]) -> Arc<str> {
     let text = encoding_rs::UTF_8.decode(bytes).0;
     // PHP, YAML and supervisord all take a lone carriage return for a line end.
     if text.contains('\n') { text.into() } else { text.replace('\r', "\n").into() }

@@ -16,22 +16,21 @@ pub struct Body {
 
 #[derive(Debug)]
 struct Deferred {
-    /// The body, as a file of its own.
-    code: String,
+    file_text: Arc<str>,
     span: Span,
     names: Arc<NameResolver>,
     problem: OnceLock<Problem>,
 }
 
 impl Body {
-    pub(super) fn deferred(text: &str, span: Span, names: Arc<NameResolver>) -> Body {
-        let deferred = Deferred { code: [OPENING, text, "}"].concat(), span, names, problem: OnceLock::new() };
+    pub(super) fn deferred(file_text: Arc<str>, span: Span, names: Arc<NameResolver>) -> Body {
+        let deferred = Deferred { file_text, span, names, problem: OnceLock::new() };
         Body { statements: OnceLock::new(), deferred: Some(Box::new(deferred)) }
     }
 
     /// Its source, if it was left out of the first parse.
     pub fn deferred_text(&self) -> Option<&str> {
-        self.deferred.as_ref().map(|deferred| &deferred.code[OPENING.len()..])
+        self.deferred.as_ref().map(|deferred| &deferred.file_text[deferred.span.range()])
     }
 
     /// What was wrong with a deferred body that has been read.
@@ -44,10 +43,15 @@ impl Deferred {
     fn parse(&self) -> Block {
         let mut lower =
             Lower::new(self.span.file, self.names.clone(), self.span.start.wrapping_sub(OPENING.len() as u32));
-        let statements = with_tree(&self.code, &mut lower, |lower, program| match program {
-            [php_ast::Stmt { kind: StmtKind::Function(function), .. }] => Some(lower.block(&function.body.stmts)),
-            _ => None,
-        });
+        let statements =
+            with_tree(&[OPENING, &self.file_text[self.span.range()], "}"].concat(), &mut lower, |lower, program| {
+                match program {
+                    [php_ast::Stmt { kind: StmtKind::Function(function), .. }] => {
+                        Some(lower.block(&function.body.stmts))
+                    }
+                    _ => None,
+                }
+            });
         match (statements, lower.out.problem) {
             (Some(statements), None) => statements,
             (_, problem) => {

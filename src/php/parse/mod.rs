@@ -24,18 +24,19 @@ thread_local! {
 }
 
 pub fn parse(file: FileId, text: &str) -> PhpFile {
-    parse_without(file, text, &[]).unwrap_or_default()
+    parse_without(file, text, None).unwrap_or_default()
 }
 
 /// Like `parse`, but leaves function bodies until they are read.
-pub fn parse_lazily(file: FileId, text: &str) -> PhpFile {
-    parse_without(file, text, &skim::bodies(text)).unwrap_or_else(|| parse(file, text))
+pub fn parse_lazily(file: FileId, text: &Arc<str>) -> PhpFile {
+    parse_without(file, text, Some(LeftOut { text, bodies: &skim::bodies(text) })).unwrap_or_else(|| parse(file, text))
 }
 
-/// `None` if `bodies` turn out not to be the bodies of functions.
-fn parse_without(file: FileId, text: &str, bodies: &[Range<usize>]) -> Option<PhpFile> {
+/// `None` if what is left out turns out not to be the bodies of functions.
+fn parse_without(file: FileId, text: &str, left_out: Option<LeftOut>) -> Option<PhpFile> {
+    let bodies = left_out.map_or(&[][..], |left_out| left_out.bodies);
     let skeleton = (!bodies.is_empty()).then(|| skim::without(text, bodies));
-    let mut lower = Lower { text, left_out: bodies, ..Lower::new(file, Arc::default(), 0) };
+    let mut lower = Lower { left_out, ..Lower::new(file, Arc::default(), 0) };
     let body = with_tree(skeleton.as_deref().unwrap_or(text), &mut lower, Lower::block);
     let Lower { mut out, left_out, .. } = lower;
     if out.problem.is_some() {
@@ -47,7 +48,7 @@ fn parse_without(file: FileId, text: &str, bodies: &[Range<usize>]) -> Option<Ph
         return bodies.is_empty().then(outline);
     }
     out.main = Arc::new(Function { body: body.into(), span: Span::new(file, 0..text.len()), ..Function::default() });
-    left_out.is_empty().then_some(out)
+    left_out.is_none_or(|left_out| left_out.bodies.is_empty()).then_some(out)
 }
 
 fn with_tree<'t, T>(code: &str, lower: &mut Lower<'t>, read: impl FnOnce(&mut Lower<'t>, &[php_ast::Stmt]) -> T) -> T {
@@ -82,13 +83,18 @@ fn outline(class: &Arc<Class>) -> Arc<Class> {
     })
 }
 
+/// The bodies that were blanked out of `text` and are still to be met.
+#[derive(Clone, Copy)]
+struct LeftOut<'t> {
+    text: &'t Arc<str>,
+    bodies: &'t [Range<usize>],
+}
+
 struct Lower<'t> {
     file: FileId,
     /// Added to the parser's offsets, with wrapping, to give the file's.
     shift: u32,
-    text: &'t str,
-    /// The bodies that were blanked out and are still to be met.
-    left_out: &'t [Range<usize>],
+    left_out: Option<LeftOut<'t>>,
     names: Arc<NameResolver>,
     depth: usize,
     out: PhpFile,
@@ -96,7 +102,7 @@ struct Lower<'t> {
 
 impl Lower<'_> {
     fn new(file: FileId, names: Arc<NameResolver>, shift: u32) -> Self {
-        Lower { file, shift, text: "", left_out: &[], names, depth: 0, out: PhpFile::default() }
+        Lower { file, shift, left_out: None, names, depth: 0, out: PhpFile::default() }
     }
 
     fn span(&self, span: php_ast::Span) -> Span {
@@ -105,10 +111,10 @@ impl Lower<'_> {
 
     fn function_body(&mut self, block: &php_ast::Block) -> Body {
         let inside = block.span.start as usize + 1..(block.span.end as usize).saturating_sub(1);
-        match self.left_out.split_first().filter(|(next, _)| **next == inside) {
-            Some((_, rest)) => {
-                self.left_out = rest;
-                Body::deferred(&self.text[inside.clone()], Span::new(self.file, inside), self.names.clone())
+        match self.left_out.as_mut().filter(|left_out| left_out.bodies.first() == Some(&inside)) {
+            Some(left_out) => {
+                left_out.bodies = &left_out.bodies[1..];
+                Body::deferred(left_out.text.clone(), Span::new(self.file, inside), self.names.clone())
             }
             None => self.block(&block.stmts).into(),
         }
