@@ -25,7 +25,7 @@ fn check(app: &App, setup: &Setup, found: &mut Findings) {
                     .says(message, format!("Run php artisan {command} as the last step."))
                     .capped(Severity::Warning, !rollout.fetches)
             }
-            Some(restart) if spares_horizon => {
+            Some(restart) if spares_horizon && rollout.steps.iter().all(|step| step.action != Action::Unseen) => {
                 let message = "queue:restart leaves Horizon's master process running, with the old configuration and release folder";
                 let finding = RULE
                     .at(restart.at, "restarts only Horizon's workers")

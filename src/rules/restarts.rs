@@ -10,9 +10,12 @@ pub fn rollouts<'a>(app: &'a App, setup: &Setup) -> impl Iterator<Item = &'a Rol
         && setup.run_per_route().next().is_some()
         && (setup.workers.is_empty() || setup.workers.iter().any(|worker| worker.is_long_lived()));
     let is_plain = |rollout: &Rollout| {
-        // What cannot be followed may be a restart, unless it comes before anything has changed.
-        let mut from_first_change = rollout.steps.iter().skip_while(|step| step.action.change().is_none());
-        from_first_change.all(|step| !matches!(step.action, Action::Unseen | Action::ReplaceContainers))
+        let steps = &rollout.steps;
+        let changing = &steps[steps.iter().position(|step| step.action.change().is_some()).unwrap_or(0)..];
+        // What cannot be followed may be a restart, which matters only if no known one comes later.
+        let mut after_last_restart = changing.iter().rev().take_while(|step| !app.restarts_workers(step));
+        after_last_restart.all(|step| step.action != Action::Unseen)
+            && changing.iter().all(|step| step.action != Action::ReplaceContainers)
     };
     app.rollouts.iter().filter(move |rollout| has_stale_workers && is_plain(rollout))
 }
