@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 /// A file with none of these, and no mention of a queued class or facade, cannot bear on queues.
-/// [`is_site`] and [`Hooks`] must not look for anything else.
+/// `is_site` and [`Hooks`] must not look for anything else.
 pub const NEEDLES: &[Needle] = &[
     Needle::FreeCall("dispatch"),
     Needle::Call("onQueue"),
