@@ -94,7 +94,7 @@ impl Catalog {
                     .filter_map(|class| code.lineage(&class.name).filter(|found| Arc::ptr_eq(&found.class, class)))
             };
             let found: Vec<Arc<Lineage>> =
-                files.par_iter().flat_map_iter(lineages).filter(|lineage| is_queued(lineage)).collect();
+                files.par_iter().with_max_len(4).flat_map_iter(lineages).filter(|lineage| is_queued(lineage)).collect();
             for lineage in found {
                 let word = Word::of(&lineage.class.name);
                 frontier.extend(catalog.words.insert(word).then_some(word));

@@ -97,7 +97,8 @@ impl<'a> Surveyor<'a> {
             }
             Some((callers, hooks))
         };
-        let (callers, hooks): (Vec<Vec<Caller>>, Vec<Hooks>) = code.digests().par_iter().filter_map(read).unzip();
+        let (callers, hooks): (Vec<Vec<Caller>>, Vec<Hooks>) =
+            code.digests().par_iter().with_max_len(16).filter_map(read).unzip();
         let hooks = hooks.into_iter().fold(Hooks::default(), Hooks::merged);
         Surveyor {
             code,
@@ -110,7 +111,8 @@ impl<'a> Surveyor<'a> {
     }
 
     pub fn survey(&self, config: &Config) -> Arc<Survey> {
-        let records: Vec<Arc<Record>> = self.callers.par_iter().map(|caller| self.record(caller, config)).collect();
+        let records: Vec<Arc<Record>> =
+            self.callers.par_iter().with_max_len(4).map(|caller| self.record(caller, config)).collect();
         let is_unchanged = |(earlier, _): &(Vec<Arc<Record>>, _)| {
             earlier.iter().zip(&records).all(|(a, b)| Arc::ptr_eq(a, b))
                 && self.profiles.lock().unwrap().values().all(|profile| profile.holds(config))
@@ -159,8 +161,11 @@ impl<'a> Surveyor<'a> {
         }
         let classes: Vec<_> =
             classes.into_values().filter(|(lineage, _)| !self.code.is_excluded(lineage.class.span.file)).collect();
-        survey.jobs =
-            classes.par_iter().filter_map(|(lineage, dispatches)| self.job(lineage, dispatches, config)).collect();
+        survey.jobs = classes
+            .par_iter()
+            .with_max_len(4)
+            .filter_map(|(lineage, dispatches)| self.job(lineage, dispatches, config))
+            .collect();
         survey.jobs.extend(closures);
         survey
     }
