@@ -31,7 +31,13 @@ impl Shell<'_> {
 
     /// Runs the parts of one statement.
     fn parts(&mut self, block: &Block) -> Flow {
-        block.iter().fold(Flow::Next(Some(true)), |_, (_, statement)| self.statement(statement))
+        block.iter().fold(Flow::Next(Some(true)), |_, (_, statement)| match statement {
+            // In `if $FLAG`, the variable holds `true` or `false`, and no program that could do anything.
+            Statement::Command(flag) if !flag.line.trim().contains(' ') && self.value(&flag.line).known().is_none() => {
+                CONTINUE
+            }
+            _ => self.statement(statement),
+        })
     }
 
     pub(super) fn statement(&mut self, statement: &Statement) -> Flow {
