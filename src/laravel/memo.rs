@@ -38,14 +38,18 @@ impl<T> Default for Memo<T> {
     }
 }
 
+fn all_hold(reads: &[Read], config: &Config) -> bool {
+    reads.iter().all(|read| read.holds(config))
+}
+
 impl<T> Memo<T> {
     pub fn holds(&self, config: &Config) -> bool {
-        self.0.lock().unwrap().as_ref().is_some_and(|(_, reads)| reads.iter().all(|read| read.holds(config)))
+        self.0.lock().unwrap().as_ref().is_some_and(|(_, reads)| all_hold(reads, config))
     }
 
     pub fn get(&self, config: &Config, work_out: impl FnOnce() -> (T, Vec<Read>)) -> Arc<T> {
         let mut last = self.0.lock().unwrap();
-        let kept = last.take().filter(|(_, reads)| reads.iter().all(|read| read.holds(config)));
+        let kept = last.take().filter(|(_, reads)| all_hold(reads, config));
         let (value, reads) = kept.unwrap_or_else(|| {
             let (value, reads) = work_out();
             (Arc::new(value), reads)

@@ -94,7 +94,7 @@ pub fn deploys<'r>(repo: &'r Repo<'r>, site: &Site) -> (Vec<Deploy>, Vec<Deploym
                 || Deployment { name: repo.path(run.at.file).to_string(), partial: true, ..Deployment::default() };
             loose.entry(repo.folder(run.at.file)).or_insert_with(blank).launches.extend(run.trace.launches);
         }
-        let is_entrypoint = path::has_word(&deploy.name, &["entrypoint", "entrypoints"])
+        let is_entrypoint = names_entrypoint(&deploy.name)
             || ((path::has_word(&deploy.name, &["docker", "container", "startup", "start"])
                 || only_prepares
                 || run.trace.serves
@@ -105,12 +105,14 @@ pub fn deploys<'r>(repo: &'r Repo<'r>, site: &Site) -> (Vec<Deploy>, Vec<Deploym
     (deploys, loose.into_values().collect())
 }
 
+fn names_entrypoint(name: &str) -> bool {
+    path::has_word(name, &["entrypoint", "entrypoints"])
+}
+
 /// The scripts and pipelines that touch the app, or that name one that does. Parsing the rest would be wasted.
 fn leading_to_app(repo: &Repo) -> Vec<FileId> {
     let mut rest = repo.unclaimed(&[Role::Script, Role::Crontab, Role::Makefile, Role::Envoy, Role::Workflow]);
-    rest.retain(|file| {
-        !path::has_word(repo.path(*file), &["entrypoint", "entrypoints"]) || mentions_worker(repo.glance(*file))
-    });
+    rest.retain(|file| !names_entrypoint(repo.path(*file)) || mentions_worker(repo.glance(*file)));
     let touches_app = |file: &mut FileId| {
         let text = repo.glance(*file);
         let reaches_a_host =

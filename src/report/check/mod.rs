@@ -33,6 +33,12 @@ pub(super) struct Item<'a> {
     pub subject: usize,
 }
 
+impl Item<'_> {
+    pub fn same_rule(&self, other: &Self) -> bool {
+        (self.finding.severity, self.finding.rule.id) == (other.finding.severity, other.finding.rule.id)
+    }
+}
+
 impl<'a> Report<'a> {
     pub fn new(
         checked: &'a [(Project, Vec<Audit>)],

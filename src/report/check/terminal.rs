@@ -16,10 +16,6 @@ pub struct Style {
     pub width: Option<usize>,
 }
 
-fn same_rule(a: &Item, b: &Item) -> bool {
-    (a.finding.severity, a.finding.rule.id) == (b.finding.severity, b.finding.rule.id)
-}
-
 impl Report<'_> {
     pub fn pretty(&self, style: Style) -> String {
         let theme = if style.color { GraphicalTheme::unicode() } else { GraphicalTheme::unicode_nocolor() };
@@ -32,7 +28,7 @@ impl Report<'_> {
             .with_width(style.width.unwrap_or(200))
             .with_break_words(false);
         let mut text = String::new();
-        for group in self.shown().chunk_by(same_rule) {
+        for group in self.shown().chunk_by(Item::same_rule) {
             let (first, rest) = group.split_at(group.len().min(IN_FULL));
             for item in first {
                 handler
@@ -69,7 +65,7 @@ impl Report<'_> {
     pub(super) fn ending(&self) -> String {
         let counted = &self.items[self.shown().len()..];
         let mut lines: Vec<String> = counted
-            .chunk_by(same_rule)
+            .chunk_by(Item::same_rule)
             .map(|group| {
                 format!("advice[{}] × {}: {}", group[0].finding.rule.id, group.len(), group[0].finding.rule.summary())
             })

@@ -8,10 +8,7 @@ use crate::rules::Severity;
 const IN_FULL: usize = 3;
 
 pub fn section(report: &Report) -> String {
-    let groups: Vec<&[Item]> = report
-        .items
-        .chunk_by(|a, b| (a.finding.severity, a.finding.rule.id) == (b.finding.severity, b.finding.rule.id))
-        .collect();
+    let groups: Vec<&[Item]> = report.items.chunk_by(Item::same_rule).collect();
     if groups.is_empty() {
         return "<p class=\"muted\">None.</p>\n".to_string();
     }
@@ -28,7 +25,7 @@ pub fn section(report: &Report) -> String {
     format!("<table class=\"overview\">{}</table>\n{}", overview.collect::<String>(), details.collect::<String>())
 }
 
-fn badge(severity: Severity) -> String {
+pub(super) fn badge(severity: Severity) -> String {
     format!("<span class=\"badge {0}\">{0}</span>", severity.name())
 }
 

@@ -1,4 +1,5 @@
 use super::escape;
+use super::findings::badge;
 use crate::php::short_name;
 use crate::report::check::Report;
 use crate::report::jobs::{Row, Sheet};
@@ -14,9 +15,7 @@ pub fn table(report: &Report, sheet: &Sheet) -> String {
         finding.jobs.keys().for_each(|class| _ = worst.entry(class).or_insert(finding.severity));
     }
     let row = |row: &Row| {
-        let badge = worst
-            .get(row.class)
-            .map_or(String::new(), |severity| format!("<span class=\"badge {0}\">{0}</span>", severity.name()));
+        let badge = worst.get(row.class).copied().map(badge).unwrap_or_default();
         let cells: String = row.cells().iter().map(|cell| format!("<td>{}</td>", escape(cell))).collect();
         format!(
             "<tr><td title=\"{}\">{}</td><td>{}</td>{cells}<td>{badge}</td></tr>\n",
