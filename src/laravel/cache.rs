@@ -1,3 +1,4 @@
+use super::config::name_or_null;
 use super::{Config, RedisAddress};
 use crate::php::eval::Value;
 use crate::source::{Name, Sourced, Span};
@@ -15,12 +16,7 @@ pub struct CacheStore {
 impl CacheStore {
     /// `None` if it cannot be resolved.
     pub fn read(config: &Config) -> Option<CacheStore> {
-        let set_to_null =
-            |value: &Value| value.is_null() && value.origin.env.as_ref().is_some_and(|env| env.set_at.is_some());
-        let name = config
-            .setting("cache.default", |value| value.name().or_else(|| set_to_null(value).then(|| "null".into())))
-            .known()?
-            .clone();
+        let name = config.setting("cache.default", name_or_null).known()?.clone();
         let key = |key: &str| config.get(&format!("cache.stores.{}.{key}", name.value));
         let driver = key("driver").name().or_else(|| (name.value == "null").then(|| name.value.clone()))?;
         let connection = key("connection").or_else(|| Value::string("default")).name().filter(|_| driver == "redis");

@@ -40,6 +40,12 @@ pub struct Config<'a> {
     files: Mutex<FxHashMap<Name, Value>>,
 }
 
+/// `QUEUE_CONNECTION=null` and its like reach the config as PHP's null, which selects the null driver.
+pub(super) fn name_or_null(value: &Value) -> Option<Name> {
+    let is_set_to_null = value.is_null() && value.origin.env.as_ref().is_some_and(|env| env.set_at.is_some());
+    value.name().or_else(|| is_set_to_null.then(|| "null".into()))
+}
+
 impl<'a> Config<'a> {
     pub fn new(code: &'a Codebase<'a>, app: &'a str, packages: &'a Packages, environment: Environment) -> Config<'a> {
         // A few apps move the folder with `useConfigPath`.

@@ -1,4 +1,5 @@
 use super::Config;
+use super::config::name_or_null;
 use crate::php::eval::{Array, Entry, Value};
 use crate::source::{Name, Seconds, Setting, Sourced, Span};
 use std::collections::BTreeMap;
@@ -194,12 +195,7 @@ impl Connections {
                 ..Connection::read(&"null".into(), &Entry::new(null, Span::BUILTIN), config)
             })
         });
-        // `QUEUE_CONNECTION=null` reaches the config as PHP's null, which selects the null driver.
-        let null_from_env = |value: &Value| {
-            (value.is_null() && value.origin.env.as_ref().is_some_and(|env| env.set_at.is_some()))
-                .then(|| "null".into())
-        };
-        let default = config.setting("queue.default", |value| value.name().or_else(|| null_from_env(value)));
+        let default = config.setting("queue.default", name_or_null);
         Connections { default, by_name, complete: listed.as_array().is_some_and(|listed| !listed.open) }
     }
 

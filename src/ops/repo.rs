@@ -100,6 +100,10 @@ impl<'a> Repo<'a> {
         self.files.binary_search_by_key(&file, |(own, ..)| *own).ok().map(|at| (self.files[at].1, self.files[at].2))
     }
 
+    pub fn has_role(&self, file: FileId, wanted: Role) -> bool {
+        self.role(file).is_some_and(|(role, _)| role == wanted)
+    }
+
     /// The production files of these roles that nothing has claimed so far.
     pub fn unclaimed(&self, roles: &[Role]) -> Vec<FileId> {
         let wanted = self
@@ -121,7 +125,7 @@ impl<'a> Repo<'a> {
         });
         let from = command.span().written().map(|at| at.file);
         let files = programs.filter_map(|program| self.resolve(program, from, None));
-        files.filter(|file| matches!(self.role(*file), Some((Role::Script, _)))).for_each(|file| self.claim(file));
+        files.filter(|file| self.has_role(*file, Role::Script)).for_each(|file| self.claim(file));
     }
 
     pub fn is_claimed(&self, file: FileId) -> bool {
@@ -197,19 +201,11 @@ impl<'a> Repo<'a> {
         if copied.is_some() || is_bare {
             return copied.map(|(_, file)| *file);
         }
-        let shared = |a: &mut dyn Iterator<Item = &str>, b: &mut dyn Iterator<Item = &str>| {
-            a.zip(b).take_while(|(a, b)| a == b).count()
-        };
         let here = from.map_or(self.app, |from| self.folder(from));
         let fit = |file: &FileId| {
             let path = self.path(*file);
-            let ending = shared(&mut path.rsplit('/'), &mut wanted.rsplit('/'));
-            (
-                ending,
-                path == path::join(here, tail),
-                path == path::join(self.app, tail),
-                shared(&mut path.split('/'), &mut here.split('/')),
-            )
+            let ending = path.rsplit('/').zip(wanted.rsplit('/')).take_while(|(a, b)| a == b).count();
+            (ending, path == path::join(here, tail), path == path::join(self.app, tail), path::shared_depth(path, here))
         };
         // A system program may share its name with a script.
         let is_system = tail.starts_with("/usr/") && !name.contains('.') && !tail.starts_with("/usr/local/");

@@ -108,7 +108,7 @@ impl Layout {
         if let Some(owner) = self.owner(path) {
             return owner == app;
         }
-        let shared = |app: &str| app.split('/').zip(path.split('/')).take_while(|(a, b)| a == b).count();
+        let shared = |app: &str| path::shared_depth(app, path);
         if self.rivals(app).any(|other| shared(other) > shared(app)) {
             return false;
         }

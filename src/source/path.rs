@@ -38,6 +38,11 @@ pub fn relative(from: &Path, to: &Path) -> String {
     parts.join("/")
 }
 
+/// How many leading parts two paths have in common.
+pub fn shared_depth(a: &str, b: &str) -> usize {
+    a.split('/').zip(b.split('/')).take_while(|(a, b)| a == b).count()
+}
+
 /// Whether it is named as PHP classes are, and lies outside any config folder.
 pub fn is_class_file(path: &str) -> bool {
     path.ends_with(".php")

@@ -12,7 +12,7 @@ const APPENDED: &[&str] = &["environment", "env_file", "volumes"];
 pub fn deployments(images: &Images) -> Vec<Deployment> {
     let repo = images.repo;
     let has_services = |file: &FileId| {
-        let is_named_so = repo.role(*file).is_some_and(|(role, _)| role == Role::Compose);
+        let is_named_so = repo.has_role(*file, Role::Compose);
         (is_named_so && !repo.glance(*file).contains("apiVersion:")) || looks_like_compose(repo.glance(*file))
     };
     let files: Vec<FileId> = repo.unclaimed(&[Role::Compose, Role::Yaml]).into_iter().filter(has_services).collect();

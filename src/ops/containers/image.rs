@@ -197,8 +197,7 @@ impl Reader<'_> {
             |text: &str| text.lines().any(|line| line.contains("pcntl") && !line.trim_start().starts_with('#'));
         let scripts = || {
             image.files.iter().filter(|(target, file)| {
-                self.text.contains(path::file_name(target))
-                    && self.repo.role(*file).is_some_and(|(role, _)| role == Role::Script)
+                self.text.contains(path::file_name(target)) && self.repo.has_role(*file, Role::Script)
             })
         };
         let is_added = || {

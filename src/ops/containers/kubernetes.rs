@@ -37,7 +37,7 @@ pub fn deployments(images: &Images) -> Vec<Deployment> {
     let (stores, runners): (Vec<_>, Vec<_>) = sets.iter().partition(|(_, documents)| documents.iter().all(is_store));
     let deployment = |(folder, own): (&&str, &Vec<Node>)| {
         let mut lent = stores.clone();
-        lent.sort_by_key(|(other, _)| other.split('/').zip(folder.split('/')).take_while(|(a, b)| a == b).count());
+        lent.sort_by_key(|(other, _)| path::shared_depth(other, folder));
         let documents: Vec<Node> = lent.into_iter().flat_map(|(_, documents)| documents).chain(own).cloned().collect();
         of_manifests(images, &format!("{}/", if folder.is_empty() { "." } else { folder }), &documents)
     };

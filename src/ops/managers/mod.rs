@@ -19,10 +19,10 @@ pub fn deployments(repo: &Repo) -> Vec<Deployment> {
     // A main config goes first, to claim what it includes.
     files.sort_by_key(|file| !path::file_name(repo.path(*file)).starts_with("supervisord."));
     for file in files {
-        if repo.is_claimed(file) && repo.role(file).is_some_and(|(role, _)| role == Role::Ini) {
+        if repo.is_claimed(file) && repo.has_role(file, Role::Ini) {
             continue;
         }
-        if repo.role(file).is_some_and(|(role, _)| role == Role::Ini) && is_from_sail(repo.glance(file)) {
+        if repo.has_role(file, Role::Ini) && is_from_sail(repo.glance(file)) {
             repo.set_aside.borrow_mut().push((file, "a development setup"));
             continue;
         }
@@ -66,7 +66,7 @@ pub fn start_copied(shell: &mut Shell, role: Role) {
         target.starts_with("etc/") || target.starts_with("var/spool") || target.starts_with("opt/docker")
     };
     let mut files: Vec<FileId> = files
-        .filter(|(target, file)| is_installed(target) && shell.repo.role(*file).is_some_and(|(own, _)| own == role))
+        .filter(|(target, file)| is_installed(target) && shell.repo.has_role(*file, role))
         .map(|(_, file)| *file)
         .collect();
     files.sort_unstable();

@@ -11,7 +11,7 @@ pub fn start(shell: &mut Shell, args: &[Text]) {
         return;
     }
     // No other option or value names an INI file.
-    let is_config = |file: &FileId| shell.repo.role(*file).is_some_and(|(role, _)| role == Role::Ini);
+    let is_config = |file: &FileId| shell.repo.has_role(*file, Role::Ini);
     let value = |arg: &Text| arg.part(arg.rsplit('=').next().unwrap_or(arg));
     match args.iter().filter_map(|arg| shell.resolve(&value(arg))).find(is_config) {
         Some(file) => super::start_claimed(shell, file),

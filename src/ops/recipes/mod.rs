@@ -123,7 +123,7 @@ fn leading_to_app(repo: &Repo) -> Vec<FileId> {
     let mut named = 0;
     while named < found.len() {
         let calls = |file: &FileId| match path::file_name(repo.path(*file)) {
-            _ if repo.role(*file).is_some_and(|(role, _)| role == Role::Makefile) => vec!["make ".to_string()],
+            _ if repo.has_role(*file, Role::Makefile) => vec!["make ".to_string()],
             name if name.contains('.') => vec![name.to_string()],
             // By itself, a name such as `run` is in every script.
             name => [path::file_name(repo.folder(*file)), ".", "}", ")", "\"", "DIR"]
